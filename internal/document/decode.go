@@ -1,0 +1,120 @@
+// Package document reads JSON and YAML as people really save and send them, guided by an OpenAPI schema, and words
+// what is wrong with them.
+//
+// A whole document goes through Decode, DropNulls and Check. A merge patch goes through Decode, is applied, and the
+// result goes through the other two.
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits are far above any real spec. They keep memory flat whatever a document's aliases expand to.
+const (
+	maxDepth      = 64
+	maxValues     = 200_000
+	maxAliasBytes = 8 << 20
+	maxKeyBytes   = 256
+	maxReadFaults = 200
+)
+
+// SyntaxError says why a body could not be read at all.
+type SyntaxError struct {
+	Line   int // counted from 1; 0 when no one line is to blame
+	Detail string
+}
+
+func (e *SyntaxError) Error() string {
+	if e.Line == 0 {
+		return e.Detail
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Detail)
+}
+
+// Decode reads one JSON or YAML object into plain JSON values: whole numbers are int64 and other numbers float64.
+// Nulls are kept, since in a merge patch they remove things. The faults are those that only the source text shows,
+// such as duplicate keys; Check finds the rest. Any error is a *SyntaxError.
+func Decode(body []byte, schema *openapi3.Schema) (value map[string]any, faults []Fault, err error) {
+	text, err := toText(body)
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Escapes such as YAML's \L decode to more bytes than they take, hence the factor.
+	r := reader{valuesLeft: maxValues, bytesLeft: 2*len(text) + maxAliasBytes}
+	value, _ = r.read(root, rootOf(schema), 0).(map[string]any)
+	if r.err != nil {
+		return nil, nil, r.err
+	}
+	return value, Merge(r.faults), nil
+}
+
+func toText(body []byte) ([]byte, error) {
+	// Nop and not the UTF-8 decoder, which would replace bad bytes silently.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	if err != nil {
+		return nil, &SyntaxError{Detail: "the document is not readable as text; save it as UTF-8"}
+	}
+	for offset := 0; offset < len(text); {
+		char, size := utf8.DecodeRune(text[offset:])
+		switch {
+		case char == utf8.RuneError && size == 1:
+			return nil, errorAt(text, offset, fmt.Sprintf("byte 0x%02X is not valid UTF-8; save the file as UTF-8", text[offset]))
+		case char == 0:
+			return nil, errorAt(text, offset,
+				"the document has NUL bytes, as binary files and UTF-16 without a byte-order mark do; save it as UTF-8")
+		}
+		offset += size
+	}
+	return text, nil
+}
+
+// parse returns a mapping node. Both syntaxes become YAML nodes, which keep each scalar's source text and line.
+func parse(text []byte) (*yaml.Node, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, &SyntaxError{Detail: "the document is empty; send a JSON or YAML object"}
+	}
+	if detail := commandLineMistake(text); detail != "" {
+		return nil, &SyntaxError{Detail: detail}
+	}
+	parser := parseYAML
+	if looksLikeJSON(text) {
+		parser = parseJSON
+	}
+	root, err := parser(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case root.Kind == yaml.MappingNode:
+		return root, nil
+	case root.Kind == yaml.SequenceNode:
+		return nil, &SyntaxError{Line: root.Line, Detail: "the document is a list; send one object"}
+	default:
+		return nil, &SyntaxError{Line: root.Line, Detail: "the document is a single value; send an object, " +
+			`as {"field": "value"} in JSON or "field: value" in YAML, with a space after the colon`}
+	}
+}
+
+func errorAt(text []byte, offset int, detail string) *SyntaxError {
+	return &SyntaxError{Line: 1 + bytes.Count(text[:offset], []byte("\n")), Detail: detail}
+}
+
+func tooDeep(line int) *SyntaxError {
+	return &SyntaxError{Line: line, Detail: fmt.Sprintf(
+		"the document is nested more than %d levels deep, or an alias refers to itself", maxDepth)}
+}
+
+func tooLarge(line int) *SyntaxError {
+	return &SyntaxError{Line: line, Detail: fmt.Sprintf(
+		"the document is too large: it may hold %d keys and values, and aliases may add %d MiB", maxValues, maxAliasBytes>>20)}
+}
