@@ -1,0 +1,116 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Imports point toward the pure core. In lax mode an import is refused only if a deny entry matches it more closely
+    # than any allow entry. A trailing $ asks for an exact match.
+    depguard:
+      rules:
+        standalone:
+          list-mode: lax
+          files: ["**/internal/spec/**", "**/internal/document/**", "!$test"]
+          deny:
+            - pkg: github.com/migd/migd
+              desc: spec and document import nothing of ours
+        gcesim:
+          list-mode: lax
+          files: ["**/internal/gcesim/**", "!$test"]
+          allow:
+            - github.com/migd/migd/internal/gcesim
+          deny:
+            - pkg: github.com/migd/migd
+              desc: the simulator shares no code with the service, so neither can hide the other's mistake
+        plan:
+          list-mode: lax
+          files: ["**/internal/plan/**", "!$test"]
+          allow:
+            - github.com/migd/migd/internal/spec
+          deny:
+            - pkg: github.com/migd/migd
+              desc: plan may import only spec
+        gce:
+          list-mode: lax
+          files: ["**/internal/gce/**", "!$test"]
+          allow:
+            - github.com/migd/migd/internal/spec
+            - github.com/migd/migd/internal/plan
+          deny:
+            - pkg: github.com/migd/migd
+              desc: gce may import only spec and plan
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test"]
+          allow:
+            - github.com/migd/migd/internal/spec
+            - github.com/migd/migd/internal/plan
+            - github.com/migd/migd/internal/store
+            - github.com/migd/migd/migrations
+          deny:
+            - pkg: github.com/migd/migd
+              desc: store may import only spec, plan and migrations
+        reconcile:
+          list-mode: lax
+          files: ["**/internal/reconcile/**", "!$test"]
+          allow:
+            - github.com/migd/migd/internal/spec
+            - github.com/migd/migd/internal/plan
+            - github.com/migd/migd/internal/store$
+            - github.com/migd/migd/internal/gce$
+          deny:
+            - pkg: github.com/migd/migd
+              desc: reconcile may import only spec, plan, store and gce
+        api:
+          list-mode: lax
+          files: ["**/internal/api/**", "!$test"]
+          deny:
+            - pkg: github.com/migd/migd/internal/gce # a prefix of gcesim too
+              desc: api reaches Compute only through the observer that it is handed
+            - pkg: github.com/migd/migd/internal/reconcile
+              desc: api meets reconcile only in Postgres
+        compute:
+          list-mode: lax
+          files: ["$all", "!**/internal/gce/**", "!$test"]
+          deny:
+            - pkg: cloud.google.com/go/compute
+              desc: only internal/gce knows Compute's wire types
+
+  exclusions:
+    presets:
+      - comments # a name that explains itself needs no doc comment
+      - std-error-handling # Close, Flush, Print and the like
+    rules:
+      # A test's requests end with the test.
+      - path: _test\.go$
+        linters: [noctx]
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/migd/migd
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
