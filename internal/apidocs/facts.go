@@ -1,8 +1,7 @@
 package apidocs
 
 import (
-	"fmt"
-	"strconv"
+	"encoding/json"
 
 	"github.com/getkin/kin-openapi/openapi3"
 )
@@ -68,7 +67,9 @@ func ownFacts(schema *openapi3.Schema) []fact {
 	if schema.UniqueItems {
 		facts = append(facts, fact{Label: "no repeats"})
 	}
-	if schema.Pattern != "" {
+	if hint, ok := schema.Extensions["x-pattern-hint"].(string); ok {
+		facts = append(facts, fact{Label: "must be " + hint})
+	} else if schema.Pattern != "" {
 		add("pattern", schema.Pattern)
 	}
 	aliases, _ := schema.Extensions["x-aliases"].([]any)
@@ -78,8 +79,9 @@ func ownFacts(schema *openapi3.Schema) []fact {
 }
 
 func literal(value any) string {
-	if number, ok := value.(float64); ok {
-		return strconv.FormatFloat(number, 'f', -1, 64)
+	if text, ok := value.(string); ok {
+		return text
 	}
-	return fmt.Sprint(value)
+	encoded, _ := json.Marshal(value) // cannot fail: the value was read from JSON or YAML
+	return string(encoded)
 }

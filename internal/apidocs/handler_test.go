@@ -177,6 +177,7 @@ func TestCurlLineFillsInWhatIsRequired(t *testing.T) {
   "colour": "RED",
   "note": "it'\''s"
 }'`)
+	assert.Contains(t, op, "children list of Node")
 	assert.Contains(t, op, "ETag string header")
 	assert.NotContains(t, op, "Overridden")
 }

@@ -34,7 +34,7 @@ type response struct {
 type content struct {
 	MediaTypes []string
 	Type       *typeName
-	Fields     []field // only for a schema that has no entry of its own
+	Fields     []field
 	Example    any
 }
 
@@ -59,8 +59,14 @@ func newOperation(server, method, path string, item *openapi3.PathItem) operatio
 	if op.RequestBody != nil {
 		body := op.RequestBody.Value
 		view.Body = &requestBody{content: newContent(body.Content), Description: body.Description, Required: body.Required}
-		if example = view.Body.Example; example == nil && body.Required && len(body.Content) > 0 {
-			example = smallestExample(preferredMedia(body.Content).Schema, 0)
+		example = view.Body.Example
+		if view.Body.Type != nil {
+			// What to send is shown in place, even if the schema has an entry of its own.
+			schema := &openapi3.SchemaRef{Value: unwrap(preferredMedia(body.Content).Schema).Value}
+			view.Body.Fields = slices.DeleteFunc(inlineFields("", schema), func(f field) bool { return f.ReadOnly })
+			if example == nil && body.Required {
+				example = smallestExample(schema, 0)
+			}
 		}
 	}
 	view.Curl = newCurl(server, method, path, parameters, example)

@@ -77,7 +77,7 @@ func explain(err *openapi3.SchemaError, at *place) string {
 		return outOfRange(err.Value, schema, at)
 	case "pattern":
 		if hint, ok := at.extension("x-pattern-hint").(string); ok {
-			return fmt.Sprintf("%s is not valid: %s", given(text, at), hint)
+			return fmt.Sprintf("%s is not valid: it must be %s", given(text, at), hint)
 		}
 		return fmt.Sprintf("%s is not valid: it must match %s", given(text, at), schema.Pattern)
 	case "format":

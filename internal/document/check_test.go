@@ -52,7 +52,7 @@ var faultyForms = map[string]struct{ body, pointer, says string }{
 	"long value":         {"spec: {mode: " + strings.Repeat("é", 500) + "}", "/spec/mode", `é…"`},
 	"range":              {"spec: {target_size: -1}", "/spec/target_size", "at least 0 and at most 1000, not -1"},
 	"exclusive range":    {"spec: {target: -1}", "/spec/target", "more than 0 and at most 1, not -1"},
-	"pattern hint":       {"spec: {name: Web}", "/spec/name", `"Web" is not valid: use lower-case letters`},
+	"pattern hint":       {"spec: {name: Web}", "/spec/name", `"Web" is not valid: it must be lower-case letters`},
 	"empty text":         {"spec: {name: ''}", "/spec/name", "must not be empty"},
 	"few items":          {"spec: {zones: [a]}", "/spec/zones", "too few items: 1, and the least is 2"},
 	"many items":         {"spec: {zones: [a, b, c, d]}", "/spec/zones", "too many items: 4, and the most is 3"},
@@ -125,4 +125,14 @@ func TestNullMeansAbsentUnlessTheSchemaSaysOtherwise(t *testing.T) {
 	assert.Empty(t, faults)
 	assert.JSONEq(t, `{"labels": {}, "spec": {"target_size": 0, "enabled": false,
 		"disks": {"data": false, "boot": true}, "sizes": [{}]}}`, encode(t, value))
+}
+
+func TestDocumentsDoNotShareWhatNullMeans(t *testing.T) {
+	t.Parallel()
+	schema := groupSchema(t)
+	first, _ := readWhole(t, "spec: {vms: {a: null}}", schema)
+	first["spec"].(map[string]any)["vms"].(map[string]any)["a"].(map[string]any)["fixed"] = 1
+
+	second, _ := readWhole(t, "spec: {vms: {a: null}}", schema)
+	assert.JSONEq(t, `{"spec": {"vms": {"a": {}}}}`, encode(t, second))
 }

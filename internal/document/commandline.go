@@ -12,12 +12,14 @@ var (
 	yamlKeyword = regexp.MustCompile(`\w:(\s|$)`)
 )
 
-// commandLineMistake recognises bodies that a shell or curl made out of something else, or returns "".
+// commandLineMistake recognises bodies that a shell, curl or a careless paste made out of something else, or returns "".
 func commandLineMistake(text []byte) string {
 	text = bytes.TrimSpace(text)
 	switch {
 	case fileName.Match(text):
 		return "the document is a file's name, not its content; with curl, use --data-binary @FILE"
+	case bytes.HasPrefix(text, []byte("```")):
+		return "the document is inside a Markdown code fence; remove the ``` lines"
 	case bytes.HasPrefix(text, []byte("'{")):
 		return "the document is wrapped in single quotes, which cmd.exe passes on; put it in a file and use --data-binary @FILE"
 	}

@@ -118,6 +118,8 @@ var unreadableForms = map[string]struct {
 	"raw line break":      {"{\"a\": \"x\ny\"}", 1, "line break"},
 	"half a surrogate":    {`{"a": "\ud83d"}`, 1, "surrogate"},
 	"two documents":       {"a: 1\n---\nb: 2\n", 2, "second YAML document"},
+	"code fence":          {"```yaml\na: 1\n```\n", 0, "code fence"},
+	"YAML no-break space": {"spec:\n  mode:\u00a0ON\n  count: 1\n", 2, "U+00A0"},
 	"tab indentation":     {"spec:\n\ttarget_size: 3\n", 2, "tab"},
 	"colon in a value":    {"spec:\n  description: a: b\n", 2, "put quotes around"},
 	"unknown anchor":      {"labels:\n  a: *hunter2\n", 0, "names no earlier &anchor"},

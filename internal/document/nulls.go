@@ -17,7 +17,7 @@ func dropNulls(value any, at *place) {
 			case member != nil:
 				dropNulls(member, memberAt)
 			case meaning != nil && at.schema.Properties[key] == nil:
-				value[key] = meaning
+				value[key] = clone(meaning)
 			default:
 				delete(value, key)
 			}
@@ -26,5 +26,25 @@ func dropNulls(value any, at *place) {
 		for index, item := range value {
 			dropNulls(item, at.item(index))
 		}
+	}
+}
+
+// clone keeps an edit of one document from changing the schema, which all requests share.
+func clone(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for key, member := range value {
+			object[key] = clone(member)
+		}
+		return object
+	case []any:
+		list := make([]any, len(value))
+		for index, item := range value {
+			list[index] = clone(item)
+		}
+		return list
+	default:
+		return value
 	}
 }

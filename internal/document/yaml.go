@@ -20,8 +20,9 @@ const (
 )
 
 var (
-	yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	tabIndent   = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	yamlMessage  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	noBreakSpace = regexp.MustCompile(`(?m)(^[ -]*|:)\x{a0}`)
+	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
 )
 
 func parseYAML(text []byte) (*yaml.Node, error) {
@@ -64,11 +65,13 @@ func explainYAML(text []byte, err error) *SyntaxError {
 	detail := parts[2]
 	says := func(words string) bool { return strings.Contains(detail, words) }
 
-	tab := tabIndent.FindIndex(text)
+	tab, noBreak := tabIndent.FindIndex(text), noBreakSpace.FindIndex(text)
 	switch {
 	case says("unknown anchor"):
 		// The parser's message quotes the name, which may be a password that starts with a star.
 		detail = "a value starts with * but names no earlier &anchor; put it in quotes if it is text"
+	case noBreak != nil:
+		return errorAt(text, noBreak[0], "invalid YAML: replace the no-break space (U+00A0), as web pages have, with a plain space")
 	case tab != nil && (says("tab character") || says("cannot start any token")):
 		return errorAt(text, tab[0], "invalid YAML: the line is indented with a tab; use spaces")
 	case says("cannot start any token"), says("alphabetic or numeric"):

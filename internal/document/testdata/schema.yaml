@@ -19,7 +19,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        name: {type: string, minLength: 1, pattern: "^[a-z]*$", x-pattern-hint: use lower-case letters}
+        name: {type: string, minLength: 1, pattern: "^[a-z]*$", x-pattern-hint: lower-case letters}
         description: {type: string}
         target_size: {type: integer, minimum: 0, maximum: 1000}
         count: {type: integer, format: int32}
@@ -30,6 +30,7 @@ components:
         zones: {type: array, minItems: 2, maxItems: 3, uniqueItems: true, items: {type: string}}
         ports: {type: object, additionalProperties: {type: integer}}
         disks: {type: object, additionalProperties: {type: boolean, x-null-means: false}}
+        vms: {type: object, additionalProperties: {x-null-means: {}, allOf: [{$ref: "#/components/schemas/Size"}]}}
         sizes: {type: array, items: {$ref: "#/components/schemas/Size"}}
         versions: {type: object, additionalProperties: {$ref: "#/components/schemas/Size"}}
         update_policy: {allOf: [{$ref: "#/components/schemas/UpdatePolicy"}]}
