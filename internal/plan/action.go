@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// Verb is the name of a Compute method.
+type Verb string
+
+// The writes that migd makes.
+const (
+	Create          Verb = "insert"
+	Patch           Verb = "patch"
+	Update          Verb = "update"
+	Delete          Verb = "delete"
+	Resize          Verb = "resize"
+	SetNamedPorts   Verb = "setNamedPorts"
+	CreateInstances Verb = "createInstances"
+	DeleteInstances Verb = "deleteInstances"
+	UpdateConfigs   Verb = "updatePerInstanceConfigs"
+	DeleteConfigs   Verb = "deletePerInstanceConfigs"
+	ApplyUpdates    Verb = "applyUpdatesToInstances"
+)
+
+// Action is one write to Compute, with everything about it decided.
+type Action struct {
+	Verb   Verb
+	Target spec.Ref
+	// TargetID is the id that the target must still have. It is empty for a resource that this plan creates.
+	TargetID string
+	// To holds the fields to write. A Patch sends only those that differ in From.
+	From, To spec.Spec
+	// Instances are the VMs that DeleteInstances, DeleteConfigs and ApplyUpdates act on.
+	Instances []Member
+	// Limits bounds ApplyUpdates.
+	Limits spec.InstanceConfig
+
+	Reason string
+	// Changes go from what is live to what is wanted.
+	Changes []spec.Change
+	Impact  Impact
+}
+
+// Member names a VM of the group.
+type Member struct {
+	Zone, Name string
+}
+
+// Call is the id of the Compute method, such as "regionInstanceGroupManagers.patch".
+func (a Action) Call() string {
+	collection := a.Target.Collection
+	if a.Verb == SetNamedPorts {
+		collection = "instanceGroups"
+	}
+	if a.Target.Regional() {
+		collection = "region" + strings.ToUpper(collection[:1]) + collection[1:]
+	}
+	return collection + "." + string(a.Verb)
+}
+
+// Digest is equal for two actions that ask the same of Compute.
+func (a Action) Digest() string {
+	hash := sha256.New()
+	// These came from JSON and a hash takes any bytes, so encoding cannot fail.
+	_ = json.NewEncoder(hash).Encode([]any{a.Verb, a.Target, a.TargetID, a.To, a.Instances, a.Limits})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
+}
+
+// differs words a reason from the fields that an action changes.
+func differs(changes []spec.Change) string {
+	const most = 4
+	var fields []string
+	for _, change := range changes[:min(len(changes), most)] {
+		fields = append(fields, strings.TrimPrefix(change.Field, "spec."))
+	}
+	if len(changes) > most {
+		fields = append(fields, fmt.Sprintf("%d more", len(changes)-most))
+	}
+	return "differs from the spec in " + strings.Join(fields, ", ")
+}

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// forgetWhatIsGone drops the ids of resources that are neither there nor wanted. An insert without an answer is kept,
+// because it may still land.
+func (p *planner) forgetWhatIsGone() {
+	wanted := p.goal.wanted()
+	for _, owned := range p.goal.Memory.Owned {
+		live, found := p.observed.Find(owned.Ref)
+		if owned.Insert == nil && !slices.Contains(wanted, owned.Ref) && (!found || live.ID != owned.ID) {
+			p.Memory = p.Memory.With(Owned{Ref: owned.Ref})
+		}
+	}
+}
+
+// deleteEverything goes in the order that Compute's in-use rules demand, and waits for nothing to be stable.
+func (p *planner) deleteEverything() {
+	for _, collection := range []string{spec.Autoscalers, spec.Managers, spec.HealthChecks} {
+		p.deleteOwned(collection, "the group is being deleted")
+	}
+	if len(p.Actions) == 0 && len(p.Memory.Owned) > 0 {
+		p.Waiting = "a request to create " + p.Memory.Owned[0].Ref.String() + " got no answer, and may still take effect"
+	}
+}
+
+// deleteOwned deletes what migd owns in a collection and the spec has no use for.
+func (p *planner) deleteOwned(collection, reason string) {
+	wanted := p.goal.wanted()
+	for _, owned := range p.Memory.Owned {
+		live, found := p.observed.Find(owned.Ref)
+		if owned.Ref.Collection != collection || !found || !p.Memory.Owns(live) || slices.Contains(wanted, owned.Ref) {
+			continue
+		}
+		if spec.Value(spec.Value(p.want.AutoHealingPolicies).HealthCheck) == owned.Ref.String() {
+			p.warn("/spec/auto_healing_policies/health_check", "migd made this health check, so it goes when the group is deleted or stops using it")
+			continue
+		}
+		action := Action{Verb: Delete, Target: live.Ref, TargetID: live.ID, Reason: reason}
+		action.Changes = []spec.Change{{Field: presenceField(live.Ref), From: live.Ref.Name}}
+		if collection == spec.Managers {
+			m := p.observed.Manager
+			action.Impact = impact(Removed, m.Size()+spec.Value(m.Spec.TargetStoppedSize)+spec.Value(m.Spec.TargetSuspendedSize))
+		}
+		p.add(action)
+	}
+}
+
+// presenceField stands for a whole resource in a list of changes. The names are those in a group's status.
+func presenceField(ref spec.Ref) string {
+	return map[string]string{spec.Managers: "group_manager", spec.Autoscalers: "autoscaler", spec.HealthChecks: "health_check"}[ref.Collection]
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// usualZones is how many zones Compute gives a regional group that names none.
+const usualZones = 3
+
+func (p *planner) zoneCount() int {
+	switch {
+	case !p.goal.Key.Regional():
+		return 1
+	case p.observed.Manager != nil:
+		return len(p.observed.Manager.Fixed().Zones)
+	default:
+		return cmp.Or(len(spec.Value(p.want.DistributionPolicy).Zones), len(p.Memory.Fixed.Zones), usualZones)
+	}
+}
+
+func (p *planner) create(ref spec.Ref, to spec.Spec, impact Impact) {
+	reason := "it does not exist yet"
+	if p.Memory.Lookup(ref).ID != "" {
+		reason = "it was deleted outside migd"
+	}
+	changes := []spec.Change{{Field: presenceField(ref), To: ref.Name}}
+	p.add(Action{Verb: Create, Target: ref, To: to, Reason: reason, Changes: changes, Impact: impact})
+}
+
+// openManager starts the planner's picture of the manager, from the live one or from one that it creates.
+func (p *planner) openManager() {
+	p.manager = p.observed.Manager
+	if p.manager == nil {
+		to := p.newManager()
+		p.create(p.goal.Key.Manager(), to, Impact{})
+		p.manager = &Manager{
+			Identity: Identity{Ref: p.goal.Key.Manager()}, Spec: to,
+			Detailed: true, VersionReached: true, ConfigEffective: true, StateEffective: true,
+		}
+	}
+	p.live = p.patchable(p.manager.Spec.WithDefaults(p.goal.Key, p.zoneCount()))
+	p.size, p.backlog = p.manager.Size(), backlog(p.manager)
+}
+
+func (p *planner) newManager() spec.Spec {
+	to := p.want.Clone()
+	to.AutoscalerConfig, to.HealthCheckConfig, to.StatefulConfig, to.WaitForInstances = nil, nil, nil, nil
+	before := p.Memory.Fixed
+	to.BaseInstanceName = new(cmp.Or(spec.Value(to.BaseInstanceName), before.BaseInstanceName, spec.DefaultBaseInstanceName(p.goal.Key)))
+	if distribution := spec.Value(to.DistributionPolicy); len(distribution.Zones) == 0 && len(before.Zones) > 0 {
+		distribution.Zones = before.Zones
+		to.DistributionPolicy = &distribution
+	}
+	if !p.goal.Key.Regional() {
+		to.DistributionPolicy = nil
+	}
+	// Each named VM raises the size as it is made.
+	named := len(p.want.StatefulConfig)
+	to.TargetSize = new(max(0, p.want.StartingSize()-named))
+	if _, enforced := p.want.EnforcedSize(); enforced && named > 0 {
+		to.TargetSize = new(0)
+	}
+	// A regional group that starts small and grows gets its percentages in a patch afterwards.
+	if policy := to.UpdatePolicy; p.goal.Key.Regional() && *to.TargetSize < spec.MinPercentSize && named > 0 {
+		for _, budget := range []**spec.Size{&policy.MaxSurge, &policy.MaxUnavailable} {
+			if percent := spec.Value(*budget).Percent; percent != nil {
+				*budget = &spec.Size{Fixed: new(min(*percent, 1) * p.zoneCount())}
+			}
+		}
+	}
+	return to
+}
+
+// patchable keeps the fields that a patch of the manager carries. The others have calls of their own, or cannot change.
+func (p *planner) patchable(s spec.Spec) spec.Spec {
+	s = s.Clone()
+	s.AutoscalerConfig, s.HealthCheckConfig, s.StatefulConfig, s.WaitForInstances = nil, nil, nil, nil
+	s.TargetSize, s.NamedPorts, s.BaseInstanceName = nil, nil, nil
+	if s.DistributionPolicy != nil {
+		s.DistributionPolicy.Zones = nil
+	}
+	return s
+}
+
+// wantedManager is the spec's manager under the version names that a patch may send. A new name rolls a version's VMs,
+// so a name that was changed outside stays for as long as its template does.
+func (p *planner) wantedManager() spec.Spec {
+	to := p.patchable(p.full)
+	defaultName := versionName(&p.Memory.DefaultName, *to.DefaultVersionName, *p.live.DefaultVersionName, to.InstanceTemplate == p.live.InstanceTemplate)
+	wantedName, canary, wanted := canaryOf(to)
+	if !wanted {
+		p.Memory.CanaryName, to.DefaultVersionName = nil, &defaultName
+		return to
+	}
+	liveName, liveCanary, _ := canaryOf(p.live)
+	name := versionName(&p.Memory.CanaryName, wantedName, liveName, canary.InstanceTemplate == liveCanary.InstanceTemplate)
+	if name != defaultName || name == "" {
+		to.DefaultVersionName, to.Versions = &defaultName, map[string]spec.Version{name: canary}
+	}
+	return to
+}
+
+// versionName chooses the name to send, and remembers whether the spec's name has been in force.
+func versionName(settled **string, wanted, live string, sameTemplate bool) string {
+	switch {
+	case live == wanted:
+		*settled = &wanted
+	case sameTemplate && *settled != nil && **settled == wanted:
+		return live
+	case *settled != nil && **settled != wanted:
+		*settled = nil
+	}
+	return wanted
+}
+
+func canaryOf(s spec.Spec) (string, spec.Version, bool) {
+	for name, version := range s.Versions {
+		return name, version, true
+	}
+	return "", spec.Version{}, false
+}
+
+// patch sends every change in one request, because Compute checks the fields against each other after merging.
+func (p *planner) patch(to spec.Spec, reason string) {
+	changes := spec.Diff("spec", p.live, to)
+	if len(changes) == 0 {
+		return
+	}
+	action := p.onManager(Patch, cmp.Or(reason, differs(changes)), changes)
+	action.From, action.To = p.live, to
+	action.Impact, p.backlog = p.patchImpact(to)
+	p.add(action)
+	p.live = to
+}
+
+func (p *planner) setNamedPorts() {
+	live, wanted := p.manager.Spec.NamedPorts, p.want.NamedPorts
+	if maps.Equal(live, wanted) {
+		return
+	}
+	changes := spec.Diff("spec", spec.Spec{NamedPorts: live}, spec.Spec{NamedPorts: wanted})
+	action := p.onManager(SetNamedPorts, differs(changes), changes)
+	action.To.NamedPorts = wanted
+	p.add(action)
+}
+
+func (p *planner) onManager(verb Verb, reason string, changes []spec.Change) Action {
+	return Action{Verb: verb, Target: p.manager.Ref, TargetID: p.manager.ID, Reason: reason, Changes: changes}
+}

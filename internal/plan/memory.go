@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// Memory is what migd knows about a group that neither the spec nor Compute can tell. It is stored as JSON.
+type Memory struct {
+	Owned []Owned `json:"owned,omitempty"`
+	// Fixed is from the last observation, so that a group deleted by hand comes back in the same zones and names.
+	Fixed spec.Fixed `json:"fixed,omitzero"`
+	// DefaultName and CanaryName are the version names that the spec had when Compute last agreed with it. They tell
+	// a rename in the spec from one made outside, and are nil while a rename is under way.
+	DefaultName *string `json:"default_name,omitempty"`
+	CanaryName  *string `json:"canary_name,omitempty"`
+	// ScalingControl is what was last written to the autoscaler.
+	ScalingControl *spec.ScalingControl `json:"scaling_control,omitempty"`
+}
+
+// Owned is a resource that migd made, or has asked Compute to make.
+type Owned struct {
+	Ref spec.Ref `json:"ref"`
+	// ID is Compute's numeric id. A resource with this name and another id is someone else's.
+	ID     string  `json:"id,omitempty"`
+	Insert *Insert `json:"insert,omitempty"`
+}
+
+// Insert is a request to make a resource whose outcome is not known.
+type Insert struct {
+	RequestID string    `json:"request_id"`
+	SendTime  time.Time `json:"send_time"`
+	// TargetID is the id that Compute promised when it accepted the request.
+	TargetID string `json:"target_id,omitempty"`
+}
+
+// Owns reports whether this very resource is migd's.
+func (m Memory) Owns(live Identity) bool {
+	owned := m.Lookup(live.Ref)
+	return live.ID != "" && (owned.ID == live.ID || spec.Value(owned.Insert).TargetID == live.ID)
+}
+
+// Lookup gives what is remembered under a name, which may be nothing.
+func (m Memory) Lookup(ref spec.Ref) Owned {
+	if owned := find(m.Owned, func(o Owned) bool { return o.Ref == ref }); owned != nil {
+		return *owned
+	}
+	return Owned{Ref: ref}
+}
+
+// With replaces what is remembered under a name. An entry with neither an id nor an insert is forgotten.
+func (m Memory) With(owned Owned) Memory {
+	m.Owned = slices.DeleteFunc(slices.Clone(m.Owned), func(o Owned) bool { return o.Ref == owned.Ref })
+	if owned.ID != "" || owned.Insert != nil {
+		m.Owned = append(m.Owned, owned)
+	}
+	return m
+}
+
+// newest gives the last resource of a collection that migd made.
+func (m Memory) newest(collection string) (spec.Ref, bool) {
+	for _, owned := range slices.Backward(m.Owned) {
+		if owned.Ref.Collection == collection {
+			return owned.Ref, true
+		}
+	}
+	return spec.Ref{}, false
+}

@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// Observed is what Compute has under the names that matter to one group, whoever owns it. What is missing here was
+// read and found absent: a read that fails gives no Observed at all.
+type Observed struct {
+	Manager      *Manager
+	Autoscalers  []Autoscaler
+	HealthChecks []HealthCheck
+}
+
+// Identity tells a resource from any other, even one that had the same name.
+type Identity struct {
+	Ref      spec.Ref
+	ID       string
+	SelfLink string
+}
+
+// Manager is a live instance group manager.
+type Manager struct {
+	Identity
+	// Spec holds the manager's own fields.
+	Spec          spec.Spec
+	InstanceGroup string
+	Stable        bool
+	// VersionReached, ConfigEffective and StateEffective say that every VM has taken up its version,
+	// all_instances_config and per-instance config.
+	VersionReached, ConfigEffective, StateEffective bool
+	// Actions counts VMs by what Compute is doing to them, in lower case. Those at rest are under "none".
+	Actions map[string]int
+	// Detailed says that Instances and Configs were read. They cost calls of their own, so they often are not.
+	Detailed  bool
+	Instances []Instance
+	Configs   map[string]InstanceConfig
+}
+
+// Autoscaler is a live autoscaler. Its Spec holds description and autoscaler_config.
+type Autoscaler struct {
+	Identity
+	Spec    spec.Spec
+	Target  spec.Ref
+	State   string
+	Details []spec.Error
+}
+
+// HealthCheck is a live health check. Its Spec holds health_check_config.
+type HealthCheck struct {
+	Identity
+	Spec spec.Spec
+}
+
+// Instance is one of a manager's VMs, which may not exist yet.
+type Instance struct {
+	Name, Zone, ID, SelfLink string
+	Status, Action, Health   string
+	Version, Template        string
+	// Standby says that the VM is meant to be stopped or suspended, and so does not count towards the size.
+	Standby bool
+	// State is what the VM has taken up of its per-instance config.
+	State  spec.PreservedState
+	Errors []spec.Error
+}
+
+// InstanceConfig is a live per-instance config. A deleted one stays listed until its VM has dropped the state.
+type InstanceConfig struct {
+	State              spec.PreservedState
+	Deleted, Unapplied bool
+}
+
+// Size is the number of running VMs that the manager aims at.
+func (m *Manager) Size() int { return spec.Value(m.Spec.TargetSize) }
+
+// Fixed is what cannot change about the manager.
+func (m *Manager) Fixed() spec.Fixed {
+	zones := slices.Sorted(slices.Values(spec.Value(m.Spec.DistributionPolicy).Zones))
+	return spec.Fixed{BaseInstanceName: spec.Value(m.Spec.BaseInstanceName), Zones: zones}
+}
+
+// Ready reports whether the VM is running, healthy and left alone.
+func (i Instance) Ready() bool {
+	return i.Action == spec.None && i.Status == "RUNNING" && (i.Health == "" || i.Health == "HEALTHY")
+}
+
+func (i Instance) leaving() bool { return i.Action == "DELETING" || i.Action == "ABANDONING" }
+
+func (i Instance) updating() bool {
+	return i.Action == "REFRESHING" || i.Action == "RESTARTING" || i.Action == "RECREATING"
+}
+
+// Find gives the identity of the resource that has this name.
+func (o Observed) Find(ref spec.Ref) (Identity, bool) {
+	if o.Manager != nil && o.Manager.Ref == ref {
+		return o.Manager.Identity, true
+	}
+	if a := o.autoscaler(ref); a != nil {
+		return a.Identity, true
+	}
+	if h := o.HealthCheck(ref); h != nil {
+		return h.Identity, true
+	}
+	return Identity{}, false
+}
+
+// AutoscalerOf gives the autoscaler that is attached to a manager. Its name is free, so it is found by its target.
+func (o Observed) AutoscalerOf(manager spec.Ref) *Autoscaler {
+	return find(o.Autoscalers, func(a Autoscaler) bool { return a.Target == manager })
+}
+
+// HealthCheck gives the health check that has this name.
+func (o Observed) HealthCheck(ref spec.Ref) *HealthCheck {
+	return find(o.HealthChecks, func(h HealthCheck) bool { return h.Ref == ref })
+}
+
+func (o Observed) autoscaler(ref spec.Ref) *Autoscaler {
+	return find(o.Autoscalers, func(a Autoscaler) bool { return a.Ref == ref })
+}
+
+func find[T any](items []T, match func(T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+// Package plan turns a spec and an observation into ordered actions, each with its reason and its impact on VMs. It is
+// pure, and a preview, a pass and a sweep all call it.
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// Codes of what can block a plan.
+const (
+	CodeConflict     = "conflict"
+	CodeUnchangeable = "unchangeable_field"
+)
+
+// Plan is the way from what Compute has to what the spec says.
+type Plan struct {
+	Actions []Action
+	// Blocked says why the spec will not hold even after the actions.
+	Blocked *spec.Error
+	// Waiting says what Compute must finish before the rest can be planned.
+	Waiting  string
+	Warnings []spec.Finding
+	// Tolerated is what differs from the spec but is not migd's to change.
+	Tolerated []spec.Change
+	// Memory is the goal's memory, brought up to date with the observation.
+	Memory Memory
+}
+
+// Disruption is the worst that the plan does to any VM.
+func (p Plan) Disruption() Disruption {
+	worst := Undisturbed
+	for _, action := range p.Actions {
+		worst = max(worst, action.Impact.Disruption)
+	}
+	return worst
+}
+
+// Changes lists every field that the plan changes, once, from what is live to what is wanted.
+func (p Plan) Changes() []spec.Change {
+	changes := []spec.Change{}
+	for _, action := range p.Actions {
+		for _, change := range action.Changes {
+			if earlier := find(changes, func(c spec.Change) bool { return c.Field == change.Field }); earlier != nil {
+				earlier.To = change.To
+			} else {
+				changes = append(changes, change)
+			}
+		}
+	}
+	// A field that is held back on the way, and ends where it started, has not changed.
+	return slices.DeleteFunc(changes, func(c spec.Change) bool { return len(spec.Diff("", c.From, c.To)) == 0 })
+}
+
+type planner struct {
+	Plan
+	goal     Goal
+	observed Observed
+	// want is the resolved spec, and full is the same with Compute's defaults.
+	want, full spec.Spec
+
+	// The rest is the state that Compute will be in after the actions so far.
+	manager *Manager
+	live    spec.Spec
+	size    int
+	backlog update
+	// returning counts the named VMs that are leaving and will be made again.
+	returning int
+	// autoscaled says that an autoscaler is moving the size.
+	autoscaled bool
+}
+
+// Make plans one group.
+func Make(goal Goal, observed Observed) Plan {
+	p := planner{goal: goal, observed: observed, Plan: Plan{Memory: goal.Memory}}
+	p.forgetWhatIsGone()
+	if goal.Deleting {
+		p.deleteEverything()
+	} else {
+		p.converge()
+	}
+	return p.Plan
+}
+
+func (p *planner) converge() {
+	p.want = p.goal.Spec.Resolve(p.goal.Key)
+	if healing := p.want.AutoHealingPolicies; healing != nil && healing.HealthCheck == nil {
+		healing.HealthCheck = new(p.goal.HealthCheck().String())
+	}
+	if p.refuse() {
+		return
+	}
+	p.full = p.want.WithDefaults(p.goal.Key, p.zoneCount())
+
+	p.writeHealthCheck()
+	p.stopAutoscaling()
+	p.openManager()
+	// A budget in percent is refused until a regional group is large enough, so then growth cannot wait for the patch.
+	growFirst := p.goal.Key.Regional() && p.want.UpdatePolicy.UsesPercent() && p.size < spec.MinPercentSize
+	if growFirst {
+		p.grow()
+	}
+	patched := p.wantedManager()
+	p.protectState(patched)
+	p.writeInstanceConfigs()
+	p.patch(patched, "")
+	p.setNamedPorts()
+	p.createNamedVMs()
+	p.resize()
+	p.startAutoscaling()
+	p.deleteOwned(spec.HealthChecks, "the spec no longer has this health check")
+
+	if p.backlog.VMs > 0 && p.backlog != backlog(p.manager) {
+		p.warn("/spec/update_policy", "the update policy is OPPORTUNISTIC, so running VMs keep what they have until they are replaced; set its type to PROACTIVE to roll them")
+	}
+}
+
+// refuse blocks the whole plan if the group cannot become what the spec says without harm to it or to someone else.
+func (p *planner) refuse() bool {
+	for _, ref := range p.goal.wanted() {
+		// Without its autoscaler the rest of a group still works, so that conflict stops nothing else.
+		if live, found := p.observed.Find(ref); found && !p.Memory.Owns(live) && ref.Collection != spec.Autoscalers {
+			p.conflict(live)
+			return true
+		}
+	}
+	if m := p.observed.Manager; m != nil {
+		p.Memory.Fixed = m.Fixed()
+		if faults := p.want.Unchangeable(m.Fixed()); len(faults) > 0 {
+			p.Blocked = &spec.Error{Code: CodeUnchangeable, Message: faults[0].Detail}
+		}
+	}
+	return p.Blocked != nil
+}
+
+func (p *planner) conflict(live Identity) {
+	fix := map[string]string{
+		spec.Managers:     "give this group another name, or delete that one",
+		spec.HealthChecks: "set health_check_config.name to another name, or refer to that check in auto_healing_policies.health_check",
+		spec.Autoscalers:  "delete that autoscaler, or remove autoscaler_config",
+	}[live.Ref.Collection]
+	p.Blocked = &spec.Error{
+		Code:    CodeConflict,
+		Message: fmt.Sprintf("%s (id %s) exists and migd did not make it for this group, so it is left alone; %s", live.Ref, live.ID, fix),
+	}
+}
+
+func (p *planner) add(action Action) { p.Actions = append(p.Actions, action) }
+
+func (p *planner) warn(pointer, detail string) {
+	p.Warnings = append(p.Warnings, spec.Finding{Pointer: pointer, Detail: detail})
+}

@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// protectState puts what is to be preserved in force before anything can replace a VM. to is the manager as it should
+// end up; what is held back here is let go by the patch that follows the per-instance configs.
+func (p *planner) protectState(to spec.Spec) {
+	gainsPolicy := gains(p.live.StatefulDisks, to.StatefulDisks) ||
+		gains(p.live.StatefulInternalIPs, to.StatefulInternalIPs) ||
+		gains(p.live.StatefulExternalIPs, to.StatefulExternalIPs)
+	configs := p.changedConfigs()
+	maps.DeleteFunc(configs, func(_ string, c spec.InstanceConfig) bool { return c.PreservedState.Empty() })
+	if !gainsPolicy && len(configs) == 0 {
+		return
+	}
+
+	if p.goal.Key.Regional() {
+		next := p.live.Clone()
+		next.UpdatePolicy.RegionalRedistributionType = new(spec.None)
+		p.patch(next, "a stateful group must stop moving VMs between zones first")
+	}
+	// If nothing is about to disturb a VM, the policy can go with the rest.
+	if rollout, _ := p.patchImpact(to); gainsPolicy && (rollout.Disruption > Undisturbed || len(configs) > 0) {
+		// The new template goes along, since the policy may name a disk that only it has.
+		next := to.Clone()
+		next.UpdatePolicy.Type, next.AllInstancesConfig = spec.Opportunistic, p.live.AllInstancesConfig
+		next.TargetStoppedSize, next.TargetSuspendedSize = p.live.TargetStoppedSize, p.live.TargetSuspendedSize
+		p.patch(next, "the stateful policy must be in force before any VM is replaced")
+	}
+	if len(configs) > 0 {
+		p.makeRoomFor(configs)
+	}
+}
+
+// makeRoomFor clears away what would make Compute refuse the per-instance configs.
+func (p *planner) makeRoomFor(configs map[string]spec.InstanceConfig) {
+	next := p.live.Clone()
+	metadata := next.AllInstancesConfig.Metadata
+	for _, config := range configs {
+		for key := range config.PreservedState.Metadata {
+			delete(metadata, key)
+		}
+	}
+	if len(metadata) < len(p.live.AllInstancesConfig.Metadata) || *next.UpdatePolicy.ReplacementMethod != spec.Recreate {
+		next.UpdatePolicy.Type = spec.Opportunistic
+	}
+	p.patch(next, "per-instance configs must be in force before any VM is replaced")
+}
+
+// gains reports whether wanted preserves something that live does not, or on other terms.
+func gains(live, wanted map[string]bool) bool {
+	for name, deleteWithVM := range wanted {
+		if current, found := live[name]; !found || current != deleteWithVM {
+			return true
+		}
+	}
+	return false
+}

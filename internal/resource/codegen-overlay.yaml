@@ -1,0 +1,31 @@
+overlay: 1.0.0
+info: {title: The response schemas without those of package spec, version: "1"}
+actions:
+  - target: $.paths.*
+    remove: true
+  - target: $.paths
+    description: The generator keeps whatever a path can reach.
+    update:
+      /roots:
+        get:
+          responses:
+            "200": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/GroupList"}}}}
+            "201": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/OperationList"}}}}
+            "202": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/InstanceList"}}}}
+            "203": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}}
+            "204": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/PauseState"}}}}
+            "205": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+            "206": {description: "", content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+  - target: $.components.schemas.Spec.properties
+    remove: true
+  - target: $.components.schemas.Spec
+    description: A spec is stored as JSON, so that it reads back as written.
+    update: {x-go-type: json.RawMessage}
+  - target: $.components.schemas.Change
+    update: {x-go-type: spec.Change}
+  - target: $.components.schemas.Finding
+    update: {x-go-type: spec.Finding}
+  - target: $.components.schemas.Error
+    update: {x-go-type: spec.Error}
+  - target: $.components.schemas.Management.properties.drift.enum
+    remove: true

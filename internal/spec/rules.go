@@ -1,0 +1,190 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Review is what the rules found. A fault is something that Compute is known to refuse; where the evidence is weaker
+// there is a warning, and Compute has the last word. Pointers start at the request body.
+type Review struct {
+	Faults, Warnings []Finding
+}
+
+// Fixed is what Compute cannot change once a group exists. The zero value says that none has been seen.
+type Fixed struct {
+	BaseInstanceName string   `json:"base_instance_name,omitempty"`
+	Zones            []string `json:"zones,omitempty"`
+}
+
+type reviewer struct {
+	Review
+	key  Key
+	spec Spec
+}
+
+// Review applies the rules that the schema cannot state, and reports every finding at once.
+func (s Spec) Review(k Key, fixed Fixed) Review {
+	r := reviewer{key: k, spec: s.Clone(), Review: Review{Faults: s.Unchangeable(fixed), Warnings: []Finding{}}}
+	r.references()
+	r.names()
+	r.versions()
+	r.size()
+	r.placement()
+	r.updatePolicy()
+	r.state()
+	r.healthCheck()
+	r.autoscaler()
+	for _, findings := range [][]Finding{r.Faults, r.Warnings} {
+		slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Pointer, b.Pointer) })
+	}
+	return r.Review
+}
+
+// Unchangeable lists the fields of s that would need the group to be made anew.
+func (s Spec) Unchangeable(fixed Fixed) []Finding {
+	const fix = "keep it, or make a new group under another name"
+	var r reviewer
+	if name := s.BaseInstanceName; name != nil && fixed.BaseInstanceName != "" && *name != fixed.BaseInstanceName {
+		r.refuse("/base_instance_name", "base_instance_name is %q and cannot change once the group exists; %s", fixed.BaseInstanceName, fix)
+	}
+	zones := s.zones()
+	if len(zones) > 0 && len(fixed.Zones) > 0 && !slices.Equal(zones, sortedSet(slices.Clone(fixed.Zones))) {
+		r.refuse("/distribution_policy/zones", "the list of zones is %s and cannot change once the group exists; %s", strings.Join(fixed.Zones, ", "), fix)
+	}
+	return r.Faults
+}
+
+func (s Spec) zones() []string {
+	var zones []string
+	for _, zone := range Value(s.DistributionPolicy).Zones {
+		zones = append(zones, LastSegment(zone))
+	}
+	return sortedSet(zones)
+}
+
+func (r *reviewer) refuse(pointer, format string, args ...any) {
+	r.Faults = append(r.Faults, Finding{Pointer: "/spec" + pointer, Detail: fmt.Sprintf(format, args...)})
+}
+
+func (r *reviewer) warn(pointer, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Finding{Pointer: "/spec" + pointer, Detail: fmt.Sprintf(format, args...)})
+}
+
+// references also rewrites them in the reviewer's copy, so that later rules can compare them.
+func (r *reviewer) references() {
+	r.spec.visitRefs(r.key, func(pointer string, kind refKind, text string) string {
+		ref, err := kind.parse(r.key.Project, text)
+		if err != nil {
+			r.refuse(pointer, "%v", err)
+			return text
+		}
+		return ref.String()
+	})
+}
+
+var (
+	vmLabelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}$`)
+	vmLabelValue = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{0,63}$`)
+)
+
+func (r *reviewer) names() {
+	for name := range r.spec.NamedPorts {
+		r.computeName(Pointer("named_ports", name), "port", name)
+	}
+	for name := range r.spec.StatefulConfig {
+		r.computeName(Pointer("stateful_config", name), "VM", name)
+	}
+	for key, value := range Value(r.spec.AllInstancesConfig).Labels {
+		if !vmLabelKey.MatchString(key) || !vmLabelValue.MatchString(value) {
+			r.warn(Pointer("all_instances_config", "labels", key), "Compute may refuse this label: its keys and values hold up to 63 lower-case letters, digits, hyphens and underscores")
+		}
+	}
+}
+
+func (r *reviewer) computeName(pointer, noun, name string) {
+	if !nameSyntax.MatchString(name) {
+		r.refuse(pointer, "a %s's name is 1 to 63 lower-case letters, digits and hyphens, starts with a letter and does not end with a hyphen", noun)
+	}
+}
+
+func (r *reviewer) versions() {
+	s := r.spec
+	if len(s.Versions) > 1 {
+		r.refuse("/versions", "Compute allows one version beside the default, and there are %d; keep one", len(s.Versions))
+	}
+	if len(s.Versions) > 0 && Value(Value(s.StandbyPolicy).Mode) == "SCALE_OUT_POOL" {
+		r.refuse("/versions", "Compute allows no canary while standby_policy.mode is SCALE_OUT_POOL; remove versions, or set the mode to MANUAL")
+	}
+	fill(&s.DefaultVersionName, "default")
+	for name, version := range s.Versions {
+		r.oneForm(Pointer("versions", name, "target_size"), &version.TargetSize)
+		if name == *s.DefaultVersionName {
+			r.refuse(Pointer("versions", name), "%q is also the default version's name; rename this one, or set default_version_name", name)
+		}
+		if version.InstanceTemplate == s.InstanceTemplate {
+			r.warn(Pointer("versions", name, "instance_template"), "both versions have the same template, so this canary tries nothing new")
+		}
+	}
+}
+
+func (r *reviewer) oneForm(pointer string, size *Size) {
+	switch {
+	case size == nil:
+	case size.Fixed != nil && size.Percent != nil:
+		r.refuse(pointer, "give fixed or percent, not both")
+	case size.Fixed == nil && size.Percent == nil:
+		r.refuse(pointer, "give fixed or percent")
+	}
+}
+
+func (r *reviewer) size() {
+	s := r.spec
+	limit, fix := 1000, ""
+	if r.key.Regional() {
+		limit *= 2
+	}
+	if Value(s.ListManagedInstancesResults) == "PAGINATED" {
+		limit *= 2
+	} else {
+		fix = ", or double the limit with list_managed_instances_results: PAGINATED"
+	}
+	if s.TargetSize == nil {
+		return
+	}
+	if *s.TargetSize > limit {
+		r.refuse("/target_size", "this group can hold at most %d VMs; lower the size%s", limit, fix)
+	}
+	if named := len(s.StatefulConfig); *s.TargetSize < named {
+		r.refuse("/target_size", "the %d VMs in stateful_config count towards target_size; raise it to at least %d, or leave it out", named, named)
+	}
+	if s.Autoscales() {
+		r.warn("/target_size", "the autoscaler owns the size, so target_size is only the starting size")
+	}
+}
+
+func (r *reviewer) placement() {
+	s := r.spec
+	if r.key.Regional() {
+		for i, zone := range Value(s.DistributionPolicy).Zones {
+			if name := LastSegment(zone); !nameSyntax.MatchString(name) || name == r.key.Location || regionOf(name) != r.key.Location {
+				r.refuse(fmt.Sprintf("/distribution_policy/zones/%d", i), "%.70q is not a zone of %s; write one such as %s-b", zone, r.key.Location, r.key.Location)
+			}
+		}
+		return
+	}
+	distribution := Value(s.DistributionPolicy)
+	for pointer, used := range map[string]bool{
+		"/distribution_policy":                                     distribution.TargetShape != nil || len(distribution.Zones) > 0,
+		"/instance_flexibility_policy_selections":                  len(s.InstanceFlexibilityPolicySelections) > 0,
+		"/update_policy/regional_redistribution_type":              Value(s.UpdatePolicy).RegionalRedistributionType != nil,
+		"/instance_lifecycle_policy/on_repair/allow_changing_zone": Value(Value(Value(s.InstanceLifecyclePolicy).OnRepair).AllowChangingZone) == "YES",
+	} {
+		if used {
+			r.refuse(pointer, "this is for regional groups only; remove it, or put the group in the region %s", r.key.Region())
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+)
+
+func (r *reviewer) autoscaler() {
+	s := r.spec
+	config := s.AutoscalerConfig
+	if config == nil {
+		return
+	}
+	if config.MinReplicas > config.MaxReplicas {
+		r.refuse("/autoscaler_config/min_replicas", "min_replicas (%d) cannot exceed max_replicas (%d); lower the one or raise the other", config.MinReplicas, config.MaxReplicas)
+	}
+	stateful := s.statefulFields()
+	for _, field := range stateful {
+		r.refuse("/"+field, "Compute does not autoscale a stateful group; remove %s or autoscaler_config", field)
+	}
+	if len(stateful) > 0 {
+		r.refuse("/autoscaler_config", "Compute does not autoscale a stateful group; remove autoscaler_config or %s", strings.Join(stateful, " and "))
+	} else if len(s.StatefulConfig) > 0 && s.Autoscales() {
+		r.refuse("/stateful_config", "Compute makes no named VMs while an autoscaler is on; remove stateful_config, or set autoscaler_config.mode to OFF")
+	}
+	if Value(Value(s.InstanceLifecyclePolicy).DefaultActionOnFailure) == DoNothing {
+		r.refuse("/instance_lifecycle_policy/default_action_on_failure", "Compute does not autoscale a group whose repairs are off; use REPAIR, or remove autoscaler_config")
+	}
+	r.scalingControl(Value(config.ScalingControl))
+	r.signals(Value(config.ScalingSignals))
+}
+
+func (r *reviewer) scalingControl(control ScalingControl) {
+	const at = "/autoscaler_config/scaling_control"
+	for field, limit := range map[string]*ScaleLimit{"in": control.In, "down": control.Down} {
+		if limit != nil && limit.MaxReplicasFixed != nil && limit.MaxReplicasPercent != nil {
+			r.refuse(at+"/"+field, "give max_replicas_fixed or max_replicas_percent, not both")
+		}
+	}
+	if control.In != nil && control.Down != nil {
+		r.warn(at, "down is the older name of in, and Compute may keep only one of the two; prefer in")
+	}
+}
+
+func (r *reviewer) signals(signals ScalingSignals) {
+	const at = "/autoscaler_config/scaling_signals"
+	for i, metric := range signals.Metrics {
+		if (metric.TargetValue == nil) == (metric.SingleInstanceAssignment == nil) {
+			r.warn(fmt.Sprintf("%s/metrics/%d", at, i), "Compute expects either target_value or single_instance_assignment, and may refuse this metric")
+		}
+	}
+	seen := map[string]bool{}
+	for i, schedule := range signals.Schedules {
+		if seen[schedule.Name] {
+			r.refuse(fmt.Sprintf("%s/schedules/%d/name", at, i), "another schedule is named %q; give each its own name", schedule.Name)
+		}
+		seen[schedule.Name] = true
+		if fields := len(strings.Fields(schedule.CronSchedule)); fields != 5 && fields != 6 {
+			r.refuse(fmt.Sprintf("%s/schedules/%d/cron_schedule", at, i), "write minute, hour, day of month, month, day of week and optionally a year, such as \"0 8 * * MON-FRI\"")
+		}
+	}
+}

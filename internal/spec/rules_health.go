@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+)
+
+func (r *reviewer) healthCheck() {
+	healing, check := r.spec.AutoHealingPolicies, r.spec.HealthCheckConfig
+	if healing != nil && healing.HealthCheck == nil && check == nil {
+		r.refuse("/auto_healing_policies/health_check", "autohealing needs a health check; name an existing one here, or add health_check_config")
+	}
+	if check == nil {
+		return
+	}
+	ports := check.portsByProtocol()
+	var protocols []string
+	for protocol, port := range ports {
+		protocols = append(protocols, protocol)
+		r.probePort(protocol, port)
+	}
+	slices.Sort(protocols)
+	switch {
+	case len(protocols) == 0:
+		r.refuse("/health_check_config", "give one protocol: http, https, http2, tcp, ssl or grpc, such as \"http\": {\"port\": 80}")
+	case len(protocols) > 1:
+		r.refuse("/health_check_config", "a health check has one protocol, and this has %s; keep one", strings.Join(protocols, " and "))
+	}
+	interval, timeout := check.CheckIntervalSec, check.TimeoutSec
+	fill(&interval, defaultCheckSeconds)
+	fill(&timeout, defaultCheckSeconds)
+	if *timeout > *interval {
+		r.refuse("/health_check_config/timeout_sec", "timeout_sec (%d) cannot exceed check_interval_sec (%d), and each is %d by default; set timeout_sec to %d or less",
+			*timeout, *interval, defaultCheckSeconds, *interval)
+	}
+}
+
+type probePort struct {
+	number        *int
+	name          *string
+	specification *string
+}
+
+func (h *HealthCheck) portsByProtocol() map[string]probePort {
+	ports := map[string]probePort{}
+	for protocol, p := range map[string]*HTTPProbe{"http": h.HTTP, "https": h.HTTPS, "http2": h.HTTP2} {
+		if p != nil {
+			ports[protocol] = probePort{p.Port, p.PortName, p.PortSpecification}
+		}
+	}
+	for protocol, p := range map[string]*TCPProbe{"tcp": h.TCP, "ssl": h.SSL} {
+		if p != nil {
+			ports[protocol] = probePort{p.Port, p.PortName, p.PortSpecification}
+		}
+	}
+	if p := h.GRPC; p != nil {
+		ports["grpc"] = probePort{p.Port, p.PortName, p.PortSpecification}
+	}
+	return ports
+}
+
+func (r *reviewer) probePort(protocol string, port probePort) {
+	at := Pointer("health_check_config", protocol)
+	specification := Value(port.specification)
+	switch {
+	case specification == "USE_NAMED_PORT" || Value(port.name) != "":
+		r.warn(at+"/port_name", "Compute's reference marks named ports in health checks as unsupported; prefer port")
+	case specification == "USE_SERVING_PORT" && r.spec.AutoHealingPolicies != nil && r.spec.AutoHealingPolicies.HealthCheck == nil:
+		r.warn(at+"/port_specification", "USE_SERVING_PORT is meant for load balancers, and Compute may refuse it for autohealing; prefer port")
+	case protocol == "grpc" && port.number == nil && specification != "USE_SERVING_PORT":
+		r.warn(at+"/port", "a gRPC check has no default port, so Compute may refuse this one; give port")
+	}
+}
