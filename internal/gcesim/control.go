@@ -1,0 +1,145 @@
+package gcesim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+func (s *Sim) controlHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /_sim/calls", func(w http.ResponseWriter, _ *http.Request) { sendJSON(w, s.Calls()) })
+	mux.HandleFunc("GET /_sim/switches", func(w http.ResponseWriter, _ *http.Request) { sendJSON(w, s.world.Load().Switches) })
+	mux.HandleFunc("GET /_sim/disruptions", func(w http.ResponseWriter, r *http.Request) {
+		group := r.URL.Query().Get("group")
+		if err := checkGroupPath(group); err != nil {
+			sendControlError(w, err)
+			return
+		}
+		sendJSON(w, s.Disruptions(group))
+	})
+	mux.HandleFunc("DELETE /_sim/faults", func(w http.ResponseWriter, _ *http.Request) {
+		s.ClearFaults()
+		w.WriteHeader(http.StatusNoContent)
+	})
+	mux.Handle("POST /_sim/faults", control(s.controlFault))
+	mux.Handle("PUT /_sim/switches", control(s.controlSwitches))
+	mux.Handle("POST /_sim/advance", control(s.controlClock))
+	mux.Handle("POST /_sim/quota", control(s.controlQuota))
+	mux.Handle("POST /_sim/load", control(s.controlLoad))
+	mux.Handle("POST /_sim/stockout", control(s.controlStockout))
+	mux.Handle("POST /_sim/health", control(s.controlHealth))
+	return mux
+}
+
+// control serves a change whose request body is a T.
+func control[T any](change func(T) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request T
+		decoder := json.NewDecoder(r.Body)
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&request)
+		if err == nil {
+			err = change(request)
+		}
+		if err != nil {
+			sendControlError(w, err)
+			return
+		}
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func sendJSON(w http.ResponseWriter, value any) { answerWith(mustMarshal(value), nil).send(w) }
+
+func sendControlError(w http.ResponseWriter, err error) {
+	answerWith(nil, refuse(http.StatusBadRequest, "invalid", "%v", err)).send(w)
+}
+
+func checkGroupPath(path string) error {
+	if !referencePattern.MatchString(path) || link(path).collection() != managers {
+		return fmt.Errorf("group is %q, and must be like projects/P/zones/Z/instanceGroupManagers/N", path)
+	}
+	return nil
+}
+
+func (s *Sim) controlFault(f Fault) error {
+	if !slices.Contains(faultKinds, f.Kind) {
+		return fmt.Errorf("kind is %q, and must be one of %v", f.Kind, faultKinds)
+	}
+	if f.Times < 0 {
+		return errors.New("times cannot be negative")
+	}
+	s.Inject(f)
+	return nil
+}
+
+func (s *Sim) controlSwitches(switches Switches) error {
+	if !slices.Contains([]string{"", "ignored", "accepted"}, switches.BaseNamePatch) {
+		return errors.New(`base_name_patch must be "", "ignored" or "accepted"`)
+	}
+	s.SetSwitches(switches)
+	return nil
+}
+
+func (s *Sim) controlClock(request struct{ Duration string }) error {
+	d, err := time.ParseDuration(request.Duration)
+	if err != nil || d < 0 {
+		return fmt.Errorf("duration is %q, and must be like 90s or 2h", request.Duration)
+	}
+	s.Advance(d)
+	return nil
+}
+
+func (s *Sim) controlQuota(request struct {
+	Project         string
+	VMs             *int
+	WritesPerMinute *int `json:"writes_per_minute"`
+}) error {
+	if (request.Project == "") != (request.VMs == nil) || request.VMs == nil && request.WritesPerMinute == nil {
+		return errors.New("give project and vms, or writes_per_minute")
+	}
+	if request.VMs != nil {
+		s.SetVMQuota(request.Project, *request.VMs)
+	}
+	if request.WritesPerMinute != nil {
+		s.SetWriteQuota(*request.WritesPerMinute)
+	}
+	return nil
+}
+
+func (s *Sim) controlLoad(request struct {
+	Group string
+	VMs   int
+}) error {
+	if err := checkGroupPath(request.Group); err != nil {
+		return err
+	}
+	s.SetLoad(request.Group, request.VMs)
+	return nil
+}
+
+func (s *Sim) controlStockout(request struct {
+	Zone string
+	Out  bool
+}) error {
+	if !scopeExists(zonal + "/" + request.Zone) {
+		return fmt.Errorf("there is no zone %q", request.Zone)
+	}
+	s.SetStockout(request.Zone, request.Out)
+	return nil
+}
+
+func (s *Sim) controlHealth(request struct {
+	Template  string
+	Unhealthy bool
+}) error {
+	if !namePattern.MatchString(request.Template) {
+		return fmt.Errorf("template is %q, and must be a template's name", request.Template)
+	}
+	s.SetUnhealthy(request.Template, request.Unhealthy)
+	return nil
+}

@@ -1,0 +1,70 @@
+package gcesim
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+)
+
+// Target pools, disks and addresses are modelled only as far as a group refers to them.
+
+type targetPool struct {
+	header
+	SessionAffinity string `json:"sessionAffinity,omitempty" enum:"CLIENT_IP CLIENT_IP_PROTO NONE"`
+}
+
+func (t *targetPool) render(v apiVersion) []byte { return encode(t, v) }
+
+func insertTargetPool(c *call) (func(), *refusal) {
+	t := fromObject[targetPool](c.body)
+	setDefault(&t.SessionAffinity, "NONE")
+	return func() { c.p.store(t) }, c.stamp(&t.header)
+}
+
+type disk struct {
+	header
+	SizeGb       int64             `json:"sizeGb,string,omitempty"`
+	Type         string            `json:"type,omitempty"`
+	SourceImage  string            `json:"sourceImage,omitempty"`
+	ReplicaZones []string          `json:"replicaZones,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Status       string            `json:"status,omitempty" api:"output"`
+}
+
+func (d *disk) render(v apiVersion) []byte { return encode(d, v) }
+
+func insertDisk(c *call) (func(), *refusal) {
+	d := fromObject[disk](c.body)
+	d.Status = "READY"
+	setDefault(&d.SizeGb, 500)
+	if d.SizeGb < 0 {
+		return nil, invalid("resource.sizeGb", d.SizeGb, "Must be greater than 0.")
+	}
+	return func() { c.p.store(d) }, cmp.Or(c.stamp(&d.header), checkLabels("resource.labels", d.Labels))
+}
+
+type address struct {
+	header
+	Address     string `json:"address,omitempty"`
+	AddressType string `json:"addressType,omitempty" enum:"EXTERNAL INTERNAL"`
+	NetworkTier string `json:"networkTier,omitempty" enum:"PREMIUM STANDARD"`
+	Subnetwork  string `json:"subnetwork,omitempty"`
+	Status      string `json:"status,omitempty" api:"output"`
+}
+
+func (a *address) render(v apiVersion) []byte { return encode(a, v) }
+
+func insertAddress(c *call) (func(), *refusal) {
+	a := fromObject[address](c.body)
+	a.Status = "RESERVED"
+	setDefault(&a.AddressType, "EXTERNAL")
+	network := "198.18" // reserved for tests
+	if a.AddressType == "INTERNAL" {
+		network = "10.128"
+	}
+	setDefault(&a.Address, fmt.Sprintf("%s.%d.%d", network, byte(c.newID>>8), byte(c.newID)))
+	if _, err := netip.ParseAddr(a.Address); err != nil {
+		return nil, invalid("resource.address", a.Address, "Must be an IP address.")
+	}
+	return func() { c.p.store(a) }, c.stamp(&a.header)
+}
