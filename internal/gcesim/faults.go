@@ -123,9 +123,11 @@ func (s *Sim) ClearFaults() {
 }
 
 func (s *Sim) runWithFaults(ctx context.Context, c *call) answer {
-	// The fault is taken and the call parked under one lock, so that no ClearFaults can slip between the two.
+	// The call is counted, meets its fault and is parked under one lock. So whoever sees it in Calls and then
+	// clears the faults is sure to release it.
 	var lateAnswer chan answer
 	s.faults.mu.Lock()
+	s.count(c.route.id)
 	kind := s.faults.takeLocked(c, RateLimit, TooManyRequests, ServerError, Hang, LostReply, LateWrite,
 		StaleFingerprint, MissingProject, Forbidden, NotReady)
 	cleared := s.faults.cleared
@@ -140,6 +142,7 @@ func (s *Sim) runWithFaults(ctx context.Context, c *call) answer {
 		})
 	}
 	s.faults.mu.Unlock()
+	s.delay()
 
 	switch kind {
 	case "", LostReply:

@@ -57,12 +57,14 @@ func (s *Sim) exchange(ctx context.Context, r *http.Request) answer {
 	}
 	if c != nil {
 		seen.Method, seen.Write = c.route.id, c.route.write != nil
-		s.count(c.route.id)
 	}
-	s.delay()
 
 	var a answer
 	if err != nil {
+		if c != nil {
+			s.count(c.route.id)
+		}
+		s.delay()
 		a = answerWith(nil, err)
 	} else {
 		a = s.runWithFaults(ctx, c)
