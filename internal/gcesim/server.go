@@ -9,7 +9,10 @@ import (
 	"time"
 )
 
-const maxBodyBytes = 8 << 20
+const (
+	maxBodyBytes = 8 << 20
+	jsonType     = "application/json; charset=UTF-8"
+)
 
 // answer is the outcome of a call. The zero value is no answer at all.
 type answer struct {
@@ -29,19 +32,26 @@ func answerWith(body []byte, err *refusal) answer {
 // ServeHTTP serves Compute under /compute/v1 and /compute/beta, and the simulator's controls under /_sim/.
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
-	if strings.HasPrefix(r.URL.Path, "/_sim/") {
+	switch path := r.URL.Path; {
+	case strings.HasPrefix(path, "/_sim/"):
 		s.controls.ServeHTTP(w, r)
-		return
+	case r.Method == http.MethodPost && (path == "/batch/compute/v1" || path == "/batch/compute/beta"):
+		s.serveBatch(w, r)
+	default:
+		a := s.exchange(r.Context(), r)
+		a.dropIfLost()
+		a.send(w)
 	}
-	a := s.exchange(r.Context(), r)
+}
+
+func (a answer) dropIfLost() {
 	if a.status == 0 || a.lost {
 		panic(http.ErrAbortHandler) // how net/http is told to drop the connection
 	}
-	a.send(w)
 }
 
 func (a answer) send(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.Header().Set("Content-Type", jsonType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
 	w.WriteHeader(a.status)
 	_, _ = w.Write(a.body) // a caller that has gone needs no answer
