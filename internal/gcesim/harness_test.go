@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/migd/migd/internal/discovery"
 	"github.com/migd/migd/internal/gcesim"
 )
 
@@ -37,9 +39,18 @@ type harness struct {
 }
 
 // newHarness serves a simulator that has the templates v1 and v2, a health check, a disk and a target pool.
+// Every answer is judged against Google's discovery documents.
 func newHarness(t *testing.T, config gcesim.Config) *harness {
 	t.Helper()
 	t.Parallel()
+	observe := config.Observe
+	config.Observe = func(e gcesim.Exchange) {
+		// Only the answer, since many requests here are wrong on purpose.
+		assert.NoError(t, discovery.CheckResponse(e.HTTPMethod, e.URL, e.Status, e.ResponseBody))
+		if observe != nil {
+			observe(e)
+		}
+	}
 	h := &harness{Sim: gcesim.New(config), t: t}
 	h.server = httptest.NewServer(h.Sim)
 	t.Cleanup(h.server.Close)
