@@ -258,6 +258,9 @@ paths:
       tags: [Safety]
       summary: Resume writes to Compute
       description: A repeat changes nothing.
+      parameters:
+        - $ref: "#/components/parameters/Reason"
+        - $ref: "#/components/parameters/From"
       responses: *pauseState
 
   /v1/projects/{project}/approve-repairs:

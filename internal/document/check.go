@@ -103,3 +103,19 @@ func explain(err *openapi3.SchemaError, at *place) string {
 		return err.Reason // never holds the value
 	}
 }
+
+// Unknown finds only the unknown fields, null ones too. It is for a merge patch, which loses its nulls when it is applied.
+func Unknown(value map[string]any, schema *openapi3.Schema) []Fault {
+	c := checker{root: rootOf(schema), searched: map[string]bool{}}
+	var walk func(object map[string]any, at *place)
+	walk = func(object map[string]any, at *place) {
+		c.collectUnknown(object, at)
+		for key, member := range object {
+			if inner, ok := member.(map[string]any); ok && !at.refuses(key) {
+				walk(inner, at.member(key))
+			}
+		}
+	}
+	walk(value, c.root)
+	return Merge(c.faults)
+}

@@ -28,7 +28,7 @@ func (g Goal) Watched() []spec.Ref {
 
 // NamesVMs reports whether a plan needs the manager's VMs and per-instance configs, whatever the manager says.
 func (g Goal) NamesVMs() bool {
-	return !g.Deleting && len(g.Spec.StatefulConfig)+len(g.Retired) > 0
+	return !g.Deleting && (len(g.Spec.StatefulConfig) > 0 || g.Memory.HasConfigs)
 }
 
 // HealthCheck is where health_check_config lives. With no name in the spec, the check keeps the one that it has.

@@ -16,6 +16,8 @@ type Memory struct {
 	// a rename in the spec from one made outside, and are nil while a rename is under way.
 	DefaultName *string `json:"default_name,omitempty"`
 	CanaryName  *string `json:"canary_name,omitempty"`
+	// HasConfigs says that per-instance configs may be left. The manager's status does not show empty ones.
+	HasConfigs bool `json:"has_configs,omitempty"`
 	// ScalingControl is what was last written to the autoscaler.
 	ScalingControl *spec.ScalingControl `json:"scaling_control,omitempty"`
 }
@@ -32,14 +34,11 @@ type Owned struct {
 type Insert struct {
 	RequestID string    `json:"request_id"`
 	SendTime  time.Time `json:"send_time"`
-	// TargetID is the id that Compute promised when it accepted the request.
-	TargetID string `json:"target_id,omitempty"`
 }
 
 // Owns reports whether this very resource is migd's.
 func (m Memory) Owns(live Identity) bool {
-	owned := m.Lookup(live.Ref)
-	return live.ID != "" && (owned.ID == live.ID || spec.Value(owned.Insert).TargetID == live.ID)
+	return live.ID != "" && m.Lookup(live.Ref).ID == live.ID
 }
 
 // Lookup gives what is remembered under a name, which may be nothing.

@@ -44,6 +44,9 @@ func (p *planner) changedConfigs() map[string]spec.InstanceConfig {
 
 // writeInstanceConfigs stores every config before it applies any, since applying may replace a VM.
 func (p *planner) writeInstanceConfigs() {
+	if p.manager.Detailed {
+		p.Memory.HasConfigs = len(p.want.StatefulConfig)+len(p.manager.Configs) > 0
+	}
 	changed := p.changedConfigs()
 	for vms := range slices.Chunk(slices.Sorted(maps.Keys(changed)), callLimit) {
 		action := p.onManager(UpdateConfigs, "the config of "+listed(vms)+" differs from the spec", nil)

@@ -126,3 +126,15 @@ func find[T any](items []T, match func(T) bool) *T {
 	}
 	return nil
 }
+
+// HidesFailures reports whether a VM can be down while the manager calls itself stable, because repairs are off.
+func (m *Manager) HidesFailures() bool {
+	policy := spec.Value(m.Spec.InstanceLifecyclePolicy)
+	return spec.Value(policy.DefaultActionOnFailure) == spec.DoNothing || spec.Value(policy.OnFailedHealthCheck) == spec.DoNothing
+}
+
+// Snapshot sums up an observation: which resources it covered, and a hash of what they were.
+type Snapshot struct {
+	Refs   []spec.Ref `json:"refs,omitempty"`
+	Digest string     `json:"digest,omitempty"`
+}

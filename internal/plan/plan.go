@@ -85,7 +85,13 @@ func Make(goal Goal, observed Observed) Plan {
 }
 
 func (p *planner) converge() {
-	p.want = p.goal.Spec.Resolve(p.goal.Key)
+	p.want = p.goal.Spec
+	if lingering := p.lingeringState(); len(lingering) > 0 {
+		p.want = p.want.AllowingForState(p.goal.Key)
+		p.warn("/spec/stateful_config", "the state of "+listed(lingering)+" stays until the VM's next update, and until then Compute may treat the group as stateful; "+
+			"to take it off at once, name the VM again with remove_state_on_destroy, then remove it")
+	}
+	p.want = p.want.Resolve(p.goal.Key)
 	if healing := p.want.AutoHealingPolicies; healing != nil && healing.HealthCheck == nil {
 		healing.HealthCheck = new(p.goal.HealthCheck().String())
 	}

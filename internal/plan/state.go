@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/migd/migd/internal/spec"
 )
@@ -49,6 +50,20 @@ func (p *planner) makeRoomFor(configs map[string]spec.InstanceConfig) {
 		next.UpdatePolicy.Type = spec.Opportunistic
 	}
 	p.patch(next, "per-instance configs must be in force before any VM is replaced")
+}
+
+// lingeringState names the VMs that keep their state although the spec has let go of them.
+func (p *planner) lingeringState() []string {
+	var vms []string
+	for vm, config := range spec.Value(p.observed.Manager).Configs {
+		_, named := p.goal.Spec.StatefulConfig[vm]
+		_, retired := p.goal.Retired[vm]
+		if !named && !retired && !config.State.Empty() {
+			vms = append(vms, vm)
+		}
+	}
+	slices.Sort(vms)
+	return vms
 }
 
 // gains reports whether wanted preserves something that live does not, or on other terms.

@@ -2,22 +2,56 @@
 // types, the store keeps them and the API serves them, so there is one copy of each, generated from openapi.yaml.
 package resource
 
-import "github.com/migd/migd/internal/spec"
+import (
+	"slices"
+	"time"
+
+	"github.com/migd/migd/internal/spec"
+)
 
 //go:generate go tool -modfile=../../tools/oapi-codegen/go.mod oapi-codegen -config codegen.yaml ../../openapi.yaml
 
-// Key names the group.
-func (g *Group) Key() spec.Key {
-	return spec.Key{Project: g.ProjectID, Location: g.Location, Name: g.Name}
-}
+// Now is the time as it is stored: in UTC, and no finer than Postgres keeps it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 // Ended reports whether the operation has reached its last state.
 func (o *Operation) Ended() bool {
 	return o.State != OperationStatePending && o.State != OperationStateRunning
 }
 
-// LastStep is the newest step, or nil.
-func (o *Operation) LastStep() *Step {
+// End puts the operation in its last state. A call still in flight is left to the next operation.
+func (o *Operation) End(state OperationState, failure *spec.Error) {
+	o.State, o.Error, o.EndTime = state, failure, new(Now())
+	if last := o.lastStep(); last != nil && last.State == StepStateRunning {
+		last.State = StepStateHandedOver
+	}
+}
+
+// Record adds a step. Another attempt at the last one takes its place, so that repeats do not grow the history.
+func (o *Operation) Record(step Step, newAttempt bool) {
+	last := o.lastStep()
+	if last == nil || last.State == StepStateSucceeded || last.Call != step.Call || last.Resource != step.Resource || last.Reason != step.Reason {
+		step.Attempts = 1
+		o.Steps = append(o.Steps, step)
+		return
+	}
+	step.Attempts, step.StartTime = last.Attempts, last.StartTime
+	if newAttempt {
+		step.Attempts++
+	}
+	*last = step
+}
+
+// Warn adds the warnings that the operation does not have yet.
+func (o *Operation) Warn(warnings ...spec.Finding) {
+	for _, warning := range warnings {
+		if !slices.Contains(o.Warnings, warning) {
+			o.Warnings = append(o.Warnings, warning)
+		}
+	}
+}
+
+func (o *Operation) lastStep() *Step {
 	if len(o.Steps) == 0 {
 		return nil
 	}

@@ -119,9 +119,7 @@ func fillPortSpecification(specification **string, portName *string) {
 func (a *Autoscaler) fillDefaults() {
 	fill(&a.CooldownPeriod, 60)
 	fill(&a.Mode, "ON")
-	if *a.Mode == "ONLY_UP" {
-		*a.Mode = "ONLY_SCALE_OUT"
-	}
+	a.respellMode()
 	fill(&a.ScalingControl, ScalingControl{})
 	for _, limit := range []**ScaleLimit{&a.ScalingControl.In, &a.ScalingControl.Down} {
 		if Value(*limit) == (ScaleLimit{}) {
@@ -130,6 +128,12 @@ func (a *Autoscaler) fillDefaults() {
 	}
 	fill(&a.ScalingSignals, ScalingSignals{})
 	a.ScalingSignals.fillDefaults()
+}
+
+func (a *Autoscaler) respellMode() {
+	if Value(a.Mode) == "ONLY_UP" {
+		a.Mode = new("ONLY_SCALE_OUT")
+	}
 }
 
 func (s *ScalingSignals) fillDefaults() {

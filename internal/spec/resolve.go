@@ -24,6 +24,9 @@ func (s Spec) Resolve(k Key) Spec {
 		}
 		policy.Zones = sortedSet(policy.Zones)
 	}
+	if s.AutoscalerConfig != nil {
+		s.AutoscalerConfig.respellMode()
+	}
 	fill(&s.DefaultVersionName, "default")
 	fill(&s.Description, "Managed by migd.")
 	s.UpdatePolicy = s.resolveUpdatePolicy(k)
@@ -51,6 +54,20 @@ func (s Spec) resolveUpdatePolicy(k Key) *UpdatePolicy {
 		fill(&policy.RegionalRedistributionType, None)
 	}
 	return &policy
+}
+
+// AllowingForState is for a group that its spec no longer makes stateful, but whose VMs still hold state. Where the user
+// is silent, it keeps the choices without which Compute would refuse the policy.
+func (s Spec) AllowingForState(k Key) Spec {
+	s = s.Clone()
+	fill(&s.UpdatePolicy, UpdatePolicy{Type: Opportunistic, MinimalAction: Replace})
+	if k.Regional() {
+		fill(&s.UpdatePolicy.RegionalRedistributionType, None)
+	}
+	if s.UpdatePolicy.Type == Proactive && s.UpdatePolicy.MaxSurge == nil && !s.UpdatePolicy.MaxUnavailable.isZero() {
+		fill(&s.UpdatePolicy.ReplacementMethod, Recreate)
+	}
+	return s
 }
 
 func (s Spec) shapeForbidsRedistribution() bool {

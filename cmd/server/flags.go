@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/peterbourgon/ff/v3"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/migd/migd/internal/api"
+	"github.com/migd/migd/internal/server"
+)
+
+type options struct {
+	server.Config
+	listen, dataDir string
+	logLevel        zapcore.Level
+}
+
+func parseFlags(args []string, help io.Writer) (options, error) {
+	var o options
+	flags := flag.NewFlagSet("migd", flag.ContinueOnError)
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "loopback `address` to serve on")
+	flags.StringVar(&o.DatabaseURL, "database-url", "", "Postgres `URL`; without it migd runs its own Postgres")
+	flags.StringVar(&o.dataDir, "data-dir", "", "`folder` for migd's own Postgres (default: migd/data or migd/demo in the user's data folder)")
+	flags.BoolVar(&o.Demo, "demo", false, "simulate Compute, so that no real VM is made")
+	flags.StringVar(&o.Compute.Endpoint, "compute-endpoint", "", "scheme and host of the Compute `API` (default: Google)")
+	flags.BoolVar(&o.Compute.NoAuth, "compute-no-auth", false, "look up and send no credentials; needs --compute-endpoint")
+	flags.DurationVar(&o.Reconcile.SweepInterval, "sweep-interval", 30*time.Second, "how often each project is checked for drift")
+	flags.BoolVar(&o.StartPaused, "start-paused", false, "pause all writes to Compute, on every replica, until POST /v1/resume")
+	flags.IntVar(&o.Reconcile.BrakeGroups, "brake-groups", 5, "hold repairs that remove or restart VMs when at least this many groups of a project need one...")
+	flags.Float64Var(&o.Reconcile.BrakeShare, "brake-share", 0.2, "...and they are at least this share of its groups")
+	flags.TextVar(&o.logLevel, "log-level", zapcore.InfoLevel, "`level`: debug, info, warn or error")
+	flags.SetOutput(io.Discard)
+
+	err := ff.Parse(flags, args, ff.WithEnvVarPrefix("MIGD"))
+	if errors.Is(err, flag.ErrHelp) {
+		flags.SetOutput(help)
+		_, _ = fmt.Fprint(help, "migd keeps managed instance groups as their specs describe.\n\nEach flag is also a variable: --database-url is MIGD_DATABASE_URL.\n\n")
+		flags.PrintDefaults()
+	}
+	if err != nil {
+		return o, fmt.Errorf("%w; --help lists the flags", err)
+	}
+	if flags.NArg() > 0 {
+		return o, fmt.Errorf("%q is not a flag; --help lists them", flags.Arg(0))
+	}
+	return o, o.check()
+}
+
+func (o options) check() error {
+	host, _, err := net.SplitHostPort(o.listen)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--listen takes a host and a port, such as 127.0.0.1:8080: %w", err)
+	case !api.IsLoopback(host):
+		return fmt.Errorf("--listen %s would let anyone who can reach it delete VMs, since nobody signs in; use a loopback address such as 127.0.0.1:8080", o.listen)
+	case o.Demo && (o.Compute.Endpoint != "" || o.Compute.NoAuth):
+		return errors.New("--demo brings its own simulator; drop --compute-endpoint and --compute-no-auth")
+	case o.DatabaseURL != "" && o.dataDir != "":
+		return errors.New("--data-dir is for migd's own Postgres; give it or --database-url, not both")
+	case o.Reconcile.SweepInterval < 10*time.Millisecond:
+		return errors.New("--sweep-interval must be at least 10ms")
+	case o.Reconcile.BrakeGroups < 1 || !(o.Reconcile.BrakeShare > 0 && o.Reconcile.BrakeShare <= 1):
+		return errors.New("--brake-groups must be at least 1, and --brake-share above 0 and at most 1")
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+// Command server is migd.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/migd/migd/internal/demo"
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/localpg"
+	"github.com/migd/migd/internal/server"
+)
+
+func main() {
+	o, err := parseFlags(os.Args[1:], os.Stdout)
+	if err == nil {
+		err = run(o)
+	}
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "migd:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	o.Log = newLogger(o)
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if o.DatabaseURL == "" {
+		postgres, startErr := startPostgres(ctx, o)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, postgres.Stop()) }()
+		o.DatabaseURL = postgres.URL()
+	}
+	if o.Demo {
+		endpoint, stopSimulator, err := demo.Start(ctx)
+		if err != nil {
+			return err
+		}
+		defer stopSimulator()
+		o.Compute = gce.Config{Endpoint: endpoint, NoAuth: true}
+	}
+	replica, err := server.New(ctx, o.Config)
+	if err != nil {
+		return err
+	}
+	o.Log.Info("serving", zap.Stringer("address", listener.Addr()))
+	if o.Demo {
+		fmt.Print(demo.Banner(listener.Addr().String(), o.Compute.Endpoint))
+	}
+	return replica.Run(ctx, listener)
+}
+
+func startPostgres(ctx context.Context, o options) (_ *localpg.Server, err error) {
+	if o.dataDir == "" {
+		name := "data"
+		if o.Demo {
+			name = "demo"
+		}
+		if o.dataDir, err = localpg.DefaultDir(name); err != nil {
+			return nil, err
+		}
+	}
+	o.Log.Info("starting Postgres", zap.String("data_dir", o.dataDir))
+	return localpg.Start(ctx, localpg.Config{Dir: o.dataDir, Logf: o.Log.Sugar().Infof})
+}
+
+// newLogger writes JSON for a log collector, and plain lines for the person who is trying the demo.
+func newLogger(o options) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime = zapcore.RFC3339NanoTimeEncoder
+	encoder := zapcore.NewJSONEncoder(format)
+	if o.Demo {
+		format.EncodeTime = zapcore.TimeEncoderOfLayout("15:04:05")
+		encoder = zapcore.NewConsoleEncoder(format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), o.logLevel))
+}

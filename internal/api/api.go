@@ -1,0 +1,130 @@
+// Package api serves openapi.yaml. It records wishes in Postgres and meets the reconciler only there.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"go.uber.org/zap"
+
+	"github.com/migd/migd"
+	"github.com/migd/migd/internal/apidocs"
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/store"
+)
+
+// Observer reads Compute, and cannot write to it.
+type Observer interface {
+	Observe(ctx context.Context, goal plan.Goal) (plan.Observed, error)
+	ListInstances(ctx context.Context, goal plan.Goal) ([]plan.Instance, error)
+}
+
+// Config is what the API is made of.
+type Config struct {
+	Store    *store.Store
+	Observer Observer
+	Log      *zap.Logger
+	// Draining is closed when the server starts to shut down. Waits end then.
+	Draining <-chan struct{}
+}
+
+type api struct {
+	Config
+	bodySchema *openapi3.Schema
+}
+
+// handler serves one operation of the document. Its error is mapped by problemFor.
+type handler func(w http.ResponseWriter, r *request) error
+
+// Document parses openapi.yaml.
+func Document() (*openapi3.T, error) {
+	doc, err := openapi3.NewLoader().LoadFromData(migd.OpenAPI)
+	if err != nil {
+		return nil, fmt.Errorf("read openapi.yaml: %w", err)
+	}
+	return doc, nil
+}
+
+// New mounts every operation of openapi.yaml, so that a route exists if and only if the document has it.
+func New(config Config) (http.Handler, error) {
+	doc, err := Document()
+	if err != nil {
+		return nil, err
+	}
+	docs, err := apidocs.Handler(doc)
+	if err != nil {
+		return nil, err
+	}
+	a := &api{Config: config, bodySchema: doc.Components.Schemas["GroupBody"].Value}
+	handlers := map[string]handler{
+		"listGroups": a.listGroups, "getGroup": a.getGroup, "putGroup": a.putGroup, "patchGroup": a.patchGroup, "deleteGroup": a.deleteGroup,
+		"planGroup": a.planGroup, "reconcileGroup": a.reconcileGroup, "listInstances": a.listInstances,
+		"listGroupOperations": a.listOperations, "listOperations": a.listOperations, "getOperation": a.getOperation,
+		"getPause": a.getPause, "pause": a.pause, "resume": a.resume, "approveRepairs": a.approveRepairs,
+		"getHealth": getHealth, "getReadiness": a.getReadiness, "getMetrics": plain(a.metrics(doc.Components.Schemas["Phase"].Value.Enum)),
+		"getOpenAPI": getOpenAPI, "getDocs": plain(docs),
+	}
+
+	router := chi.NewRouter()
+	router.Use(a.logRequests, a.refuseBrowsers, middleware.GetHead)
+	for path, item := range doc.Paths.Map() {
+		for method, operation := range item.Operations() {
+			handle, found := handlers[operation.OperationID]
+			if !found {
+				return nil, fmt.Errorf("openapi.yaml has the operation %s, and nothing serves it", operation.OperationID)
+			}
+			router.Method(method, path, a.serve(newParameters(slices.Concat(item.Parameters, operation.Parameters)), handle))
+		}
+	}
+	router.Get("/", http.RedirectHandler("/docs", http.StatusFound).ServeHTTP)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		a.writeProblem(w, r, refuse(http.StatusNotFound, "no_such_route",
+			"there is no such route; a group is at /v1/projects/{project}/locations/{location}/groups/{name}, and /docs lists the rest"))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := slices.DeleteFunc([]string{"GET", "PUT", "PATCH", "POST", "DELETE"}, func(method string) bool {
+			return !router.Match(chi.NewRouteContext(), method, r.URL.Path)
+		})
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		a.writeProblem(w, r, refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", strings.Join(allowed, ", ")))
+	})
+	return router, nil
+}
+
+func (a *api) serve(parameters parameters, handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		parsed, err := parameters.read(r)
+		if err == nil {
+			err = handle(w, parsed)
+		}
+		if err != nil {
+			a.writeProblem(w, r, err)
+		}
+	}
+}
+
+func plain(h http.Handler) handler {
+	return func(w http.ResponseWriter, r *request) error {
+		h.ServeHTTP(w, r.Request)
+		return nil
+	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) error {
+	if w.Header().Get("Content-Type") == "" {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	// The status is out, and a caller who has left needs no other.
+	_ = encoder.Encode(body)
+	return nil
+}

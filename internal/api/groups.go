@@ -1,0 +1,144 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/migd/migd/internal/document"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+	"github.com/migd/migd/internal/store"
+)
+
+func (a *api) group(r *request) (*store.Group, error) {
+	g, err := a.Store.Group(r.Context(), r.key())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, noSuchGroup(r.key())
+	}
+	return g, err
+}
+
+// getGroup never answers 304, because the ETag does not cover the status.
+func (a *api) getGroup(w http.ResponseWriter, r *request) error {
+	g, err := a.group(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("ETag", g.ETag())
+	w.Header().Set("Cache-Control", "no-store")
+	return writeJSON(w, http.StatusOK, g.Resource())
+}
+
+func (a *api) listGroups(w http.ResponseWriter, r *request) error {
+	selector, err := labels.ParseToRequirements(r.text("selector"))
+	if err != nil {
+		return badParameter("selector: %v; write one such as team=maps,env in (dev,test)", err)
+	}
+	filter := store.GroupFilter{Project: r.text("project"), Location: r.text("location"), Phase: r.text("phase"), Selector: selector}
+	page, err := readPage[spec.Key](r)
+	if err != nil {
+		return err
+	}
+	filter.After = page.after
+	groups, err := a.Store.ListGroups(r.Context(), filter, page.size+1)
+	if err != nil {
+		return err
+	}
+	groups, next := cut(page, groups, func(g resource.Group) spec.Key {
+		return spec.Key{Project: g.ProjectID, Location: g.Location, Name: g.Name}
+	})
+	return writeJSON(w, http.StatusOK, resource.GroupList{Groups: groups, NextPageToken: next})
+}
+
+func (a *api) putGroup(w http.ResponseWriter, r *request) error {
+	data, err := readBytes(w, r)
+	if err != nil {
+		return err
+	}
+	receipt, err := a.Store.Put(r.Context(), r.key(), r.caller(), func(current *store.Group) (store.Edit, error) {
+		if err := checkWritable(r, current); err != nil {
+			return store.Edit{}, err
+		}
+		b, err := a.decode(data)
+		if err != nil {
+			return store.Edit{}, err
+		}
+		return a.review(b, r.key(), current, spec.Value(current).Management)
+	})
+	return a.answerWrite(w, r, receipt, err)
+}
+
+func (a *api) patchGroup(w http.ResponseWriter, r *request) error {
+	patch, err := a.readBody(w, r)
+	if err != nil {
+		return err
+	}
+	// Merging would drop a misspelt field that is set to null, and the caller would think that it had been removed.
+	patch.faults = document.Merge(patch.faults, document.Unknown(patch.value, a.bodySchema))
+	receipt, err := a.Store.Put(r.Context(), r.key(), r.caller(), func(current *store.Group) (store.Edit, error) {
+		if current == nil {
+			return store.Edit{}, noSuchGroup(r.key())
+		}
+		if err := checkWritable(r, current); err != nil {
+			return store.Edit{}, err
+		}
+		merged, err := patch.mergedInto(current.Written())
+		if err != nil {
+			return store.Edit{}, err
+		}
+		return a.review(merged, r.key(), current, resource.Management{})
+	})
+	return a.answerWrite(w, r, receipt, err)
+}
+
+func (a *api) deleteGroup(w http.ResponseWriter, r *request) error {
+	receipt, err := a.Store.Delete(r.Context(), r.key(), r.caller(), func(current *store.Group) error {
+		if current == nil {
+			return noSuchGroup(r.key())
+		}
+		if err := checkPreconditions(r, current); err != nil || !spec.Value(current.Management.DeletionProtection) {
+			return err
+		}
+		return refuse(http.StatusConflict, "deletion_protected", `this group is protected; to delete it, first PATCH {"management": {"deletion_protection": false}}`)
+	})
+	return a.answerWrite(w, r, receipt, err)
+}
+
+func (a *api) reconcileGroup(w http.ResponseWriter, r *request) error {
+	receipt, err := a.Store.Reconcile(r.Context(), r.key(), r.caller(), r.text("Idempotency-Key"), func(current *store.Group) error {
+		if current == nil {
+			return noSuchGroup(r.key())
+		}
+		return checkWritable(r, current)
+	})
+	return a.answerWrite(w, r, receipt, err)
+}
+
+func checkWritable(r *request, current *store.Group) error {
+	if err := checkPreconditions(r, current); err != nil || current == nil || !current.Deleting {
+		return err
+	}
+	return refuse(http.StatusConflict, "deleting", "this group is being deleted; once it has gone, a PUT can create it again")
+}
+
+func checkPreconditions(r *request, current *store.Group) error {
+	if _, given := r.values["If-Match"]; given && !matches(r.text("If-Match"), current) {
+		return refuse(http.StatusPreconditionFailed, "precondition_failed", "the group has changed or gone since that ETag was read; GET it again")
+	}
+	if matches(r.text("If-None-Match"), current) {
+		return refuse(http.StatusPreconditionFailed, "precondition_failed", "the group exists already; to replace it, leave If-None-Match out")
+	}
+	return nil
+}
+
+// matches also takes a tag whose quotes a shell has eaten, or that a compressing proxy has marked as weak.
+func matches(header string, current *store.Group) bool {
+	return current != nil && slices.ContainsFunc(strings.Split(header, ","), func(tag string) bool {
+		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
+		return tag == "*" || strings.Trim(tag, `"`) == strings.Trim(current.ETag(), `"`)
+	})
+}

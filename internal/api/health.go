@@ -1,0 +1,32 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/migd/migd"
+	"github.com/migd/migd/internal/resource"
+)
+
+func getHealth(w http.ResponseWriter, _ *request) error {
+	return writeJSON(w, http.StatusOK, resource.Health{Status: "ok"})
+}
+
+// getReadiness does not ask Compute: writes are accepted without it.
+func (a *api) getReadiness(w http.ResponseWriter, r *request) error {
+	select {
+	case <-a.Draining:
+		return refuse(http.StatusServiceUnavailable, "shutting_down", "this replica is shutting down")
+	default:
+	}
+	if err := a.Store.Ping(r.Context()); err != nil {
+		return err
+	}
+	return getHealth(w, r)
+}
+
+func getOpenAPI(w http.ResponseWriter, _ *request) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	// A caller who has left needs no answer.
+	_, _ = w.Write(migd.OpenAPI)
+	return nil
+}

@@ -1,0 +1,76 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+	"github.com/migd/migd/internal/store"
+)
+
+func (a *api) planGroup(w http.ResponseWriter, r *request) error {
+	data, err := readBytes(w, r)
+	if err != nil {
+		return err
+	}
+	current, err := a.Store.Group(r.Context(), r.key())
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if err := checkWritable(r, current); err != nil {
+		return err
+	}
+	edit, err := a.editToPlan(data, r.key(), current)
+	if err != nil {
+		return err
+	}
+	preview := resource.Plan{Changes: current.ChangesTo(edit.Written), Actions: []resource.Action{}}
+
+	// This copy takes the edit as the stored group would, so that the preview and a pass plan the same goal.
+	draft := store.Group{ProjectID: r.key().Project, Location: r.key().Location, Name: r.key().Name, Spec: edit.Spec}
+	if current != nil {
+		draft = *current
+		w.Header().Set("ETag", current.ETag())
+	}
+	if err := draft.Accept(edit.Written); err != nil {
+		return err
+	}
+	goal, err := draft.Goal()
+	if err != nil {
+		return err
+	}
+	observed, err := a.Observer.Observe(r.Context(), goal)
+	if err != nil {
+		return computeFailed(err)
+	}
+	planned := plan.Make(goal, observed)
+	preview.Disruption, preview.Error = resource.Disruption(planned.Disruption().String()), planned.Blocked
+	preview.Warnings = append([]spec.Finding{}, slices.Concat(edit.Warnings, planned.Warnings)...)
+	if planned.Waiting != "" {
+		preview.Warnings = append(preview.Warnings, spec.Finding{Detail: "more may follow: " + planned.Waiting})
+	}
+	for _, action := range planned.Actions {
+		preview.Actions = append(preview.Actions, resource.Action{
+			Call: action.Call(), Resource: action.Target.String(), Reason: action.Reason, Changes: append([]spec.Change{}, action.Changes...),
+			Disruption: resource.Disruption(action.Impact.Disruption.String()), VMs: action.Impact.VMs,
+		})
+	}
+	return writeJSON(w, http.StatusOK, preview)
+}
+
+func (a *api) editToPlan(data []byte, key spec.Key, current *store.Group) (store.Edit, error) {
+	if len(data) == 0 {
+		if current == nil {
+			return store.Edit{}, noSuchGroup(key)
+		}
+		return store.Edit{Written: *current.Written()}, nil
+	}
+	b, err := a.decode(data)
+	if err != nil {
+		return store.Edit{}, err
+	}
+	return a.review(b, key, current, spec.Value(current).Management)
+}

@@ -1,0 +1,110 @@
+// Package gce is the only package that knows Compute's wire types. It observes, starts the planner's actions, follows
+// GCE operations and sorts errors. It uses the beta API, which alone has minReadySec and scaleDownControl.
+package gce
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	compute "cloud.google.com/go/compute/apiv1beta"
+	"github.com/googleapis/gax-go/v2"
+	"google.golang.org/api/option"
+	htransport "google.golang.org/api/transport/http"
+)
+
+// Config says how to reach Compute.
+type Config struct {
+	// Endpoint is a scheme and a host. Empty means Google.
+	Endpoint string
+	// NoAuth sends no credentials and looks none up. It needs Endpoint.
+	NoAuth bool
+	// CallTimeout bounds each request; by default a minute. Too short a time makes large lists fail.
+	CallTimeout time.Duration
+}
+
+// Client calls Compute. It never retries: the reconciler does, with its state in Postgres.
+type Client struct {
+	http *http.Client
+
+	zonalManagers       *compute.InstanceGroupManagersClient
+	regionalManagers    *compute.RegionInstanceGroupManagersClient
+	zonalGroups         *compute.InstanceGroupsClient
+	regionalGroups      *compute.RegionInstanceGroupsClient
+	zonalAutoscalers    *compute.AutoscalersClient
+	regionalAutoscalers *compute.RegionAutoscalersClient
+	healthChecks        *compute.HealthChecksClient
+	zoneOperations      *compute.ZoneOperationsClient
+	regionOperations    *compute.RegionOperationsClient
+	globalOperations    *compute.GlobalOperationsClient
+}
+
+// noRetry turns off the client's own retries of reads, which would hold a pass for minutes and tell nobody why.
+var noRetry = gax.WithRetry(func() gax.Retryer { return nil })
+
+// New makes a client. Without NoAuth it uses Google's default credentials.
+func New(ctx context.Context, config Config) (*Client, error) {
+	httpClient, err := newHTTPClient(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	// A constructor that is handed an HTTP client looks up no credentials of its own.
+	options := []option.ClientOption{option.WithHTTPClient(httpClient)}
+	if config.Endpoint != "" {
+		options = append(options, option.WithEndpoint(strings.TrimSuffix(config.Endpoint, "/")))
+	}
+	c := &Client{http: httpClient}
+	err = errors.Join(
+		connect(ctx, &c.zonalManagers, compute.NewInstanceGroupManagersRESTClient, options),
+		connect(ctx, &c.regionalManagers, compute.NewRegionInstanceGroupManagersRESTClient, options),
+		connect(ctx, &c.zonalGroups, compute.NewInstanceGroupsRESTClient, options),
+		connect(ctx, &c.regionalGroups, compute.NewRegionInstanceGroupsRESTClient, options),
+		connect(ctx, &c.zonalAutoscalers, compute.NewAutoscalersRESTClient, options),
+		connect(ctx, &c.regionalAutoscalers, compute.NewRegionAutoscalersRESTClient, options),
+		connect(ctx, &c.healthChecks, compute.NewHealthChecksRESTClient, options),
+		connect(ctx, &c.zoneOperations, compute.NewZoneOperationsRESTClient, options),
+		connect(ctx, &c.regionOperations, compute.NewRegionOperationsRESTClient, options),
+		connect(ctx, &c.globalOperations, compute.NewGlobalOperationsRESTClient, options),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("make the Compute client: %w", err)
+	}
+	return c, nil
+}
+
+func connect[T any](ctx context.Context, into *T, open func(context.Context, ...option.ClientOption) (T, error), options []option.ClientOption) (err error) {
+	*into, err = open(ctx, options...)
+	return err
+}
+
+func newHTTPClient(ctx context.Context, config Config) (*http.Client, error) {
+	if config.Endpoint != "" {
+		u, err := url.Parse(config.Endpoint)
+		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.Trim(u.Path, "/")+u.RawQuery != "" {
+			return nil, fmt.Errorf("the Compute endpoint %q must be a scheme and a host with no path, such as http://127.0.0.1:8081", config.Endpoint)
+		}
+	} else if config.NoAuth {
+		return nil, errors.New("going without credentials needs a Compute endpoint, because Google takes no call without them")
+	}
+	base := http.DefaultTransport.(*http.Transport).Clone()
+	// Every pass that waits for a GCE operation holds a connection.
+	base.MaxIdleConns, base.MaxIdleConnsPerHost = 1024, 1024
+	var transport http.RoundTripper = base
+	if !config.NoAuth {
+		var err error
+		transport, err = htransport.NewTransport(ctx, base, option.WithScopes("https://www.googleapis.com/auth/compute"))
+		if err != nil {
+			return nil, fmt.Errorf("find Google credentials: %w", err)
+		}
+	}
+	// The timeout is on the client because Google's list iterators drop the context.
+	return &http.Client{Transport: bodySwapper{transport}, Timeout: cmp.Or(config.CallTimeout, time.Minute)}, nil
+}
+
+// Close drops idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }

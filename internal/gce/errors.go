@@ -1,0 +1,139 @@
+package gce
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+
+	pb "cloud.google.com/go/compute/apiv1beta/computepb"
+	"github.com/googleapis/gax-go/v2/apierror"
+	"google.golang.org/api/googleapi"
+)
+
+// Class says what to do about an error.
+type Class int
+
+const (
+	// Terminal means that the same request would fail again until someone changes something.
+	Terminal Class = iota
+	// Retryable means that the same request may well work soon.
+	Retryable
+	// Waiting means that something else must finish or go first.
+	Waiting
+)
+
+// The codes that callers act on. All codes are in the two tables below.
+const (
+	CodeNotFound        = "not_found"
+	CodeConditionNotMet = "condition_not_met"
+	CodeAlreadyExists   = "already_exists"
+	CodeQuotaExceeded   = "quota_exceeded"
+	CodeStockout        = "stockout"
+	codeUnavailable     = "compute_unavailable"
+	codeRateLimited     = "rate_limited"
+)
+
+// Error is a failure of a Compute call or of its GCE operation.
+type Error struct {
+	Class   Class
+	Code    string
+	Message string
+	// Unanswered says that a write may have taken effect all the same.
+	Unanswered bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+type kind struct {
+	class Class
+	code  string
+}
+
+// byReason is keyed by Compute's word in lower case without underscores: an HTTP error says resourceNotReady where a
+// GCE operation says RESOURCE_NOT_READY.
+var byReason = map[string]kind{
+	"ratelimitexceeded":                    {Retryable, codeRateLimited},
+	"userratelimitexceeded":                {Retryable, codeRateLimited},
+	"resourceoperationrateexceeded":        {Retryable, codeRateLimited},
+	"concurrentoperationsquotaexceeded":    {Retryable, codeRateLimited},
+	"internalerror":                        {Retryable, codeUnavailable},
+	"resourcenotready":                     {Waiting, "resource_not_ready"},
+	"resourceinusebyanotherresource":       {Waiting, "resource_in_use"},
+	"quotaexceeded":                        {Terminal, CodeQuotaExceeded},
+	"zoneresourcepoolexhausted":            {Terminal, CodeStockout},
+	"zoneresourcepoolexhaustedwithdetails": {Terminal, CodeStockout},
+	"resourcenotfound":                     {Terminal, CodeNotFound},
+}
+
+var byStatus = map[int]kind{
+	http.StatusUnauthorized:       {Retryable, "unauthenticated"},
+	http.StatusForbidden:          {Terminal, "permission_denied"},
+	http.StatusNotFound:           {Terminal, CodeNotFound},
+	http.StatusRequestTimeout:     {Retryable, codeUnavailable},
+	http.StatusConflict:           {Terminal, CodeAlreadyExists},
+	http.StatusPreconditionFailed: {Retryable, CodeConditionNotMet},
+	http.StatusTooManyRequests:    {Retryable, codeRateLimited},
+}
+
+func kindOf(status int, reasons ...string) kind {
+	for _, reason := range reasons {
+		if k, known := byReason[strings.ToLower(strings.ReplaceAll(reason, "_", ""))]; known {
+			return k
+		}
+	}
+	if k, known := byStatus[status]; known {
+		return k
+	}
+	if status >= http.StatusInternalServerError {
+		return kind{Retryable, codeUnavailable}
+	}
+	return kind{Terminal, "refused_by_compute"}
+}
+
+// CodeOf translates the code of a VM's error.
+func CodeOf(computeCode string) string { return kindOf(0, computeCode).code }
+
+// classify sorts what a call returned, by code and never by message.
+func classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	answer, answered := errors.AsType[*googleapi.Error](err)
+	if !answered {
+		network, _ := errors.AsType[*net.OpError](err)
+		neverSent := network != nil && network.Op == "dial"
+		return &Error{Class: Retryable, Code: codeUnavailable, Message: "Compute did not answer: " + err.Error(), Unanswered: !neverSent}
+	}
+	var reasons []string
+	if detailed, ok := errors.AsType[*apierror.APIError](err); ok {
+		reasons = append(reasons, detailed.Reason())
+	}
+	for _, item := range answer.Errors {
+		reasons = append(reasons, item.Reason)
+	}
+	k := kindOf(answer.Code, reasons...)
+	message := cmp.Or(answer.Message, "Compute answered "+http.StatusText(answer.Code))
+	return &Error{Class: k.class, Code: k.code, Message: message, Unanswered: k.code == codeUnavailable}
+}
+
+// failureOf reads a finished GCE operation, since DONE does not mean that it worked.
+func failureOf(operation *pb.Operation) *Error {
+	var codes, messages []string
+	for _, item := range operation.GetError().GetErrors() {
+		codes, messages = append(codes, item.GetCode()), append(messages, cmp.Or(item.GetMessage(), item.GetCode()))
+	}
+	status := int(operation.GetHttpErrorStatusCode())
+	if len(codes) == 0 && status < http.StatusBadRequest {
+		return nil
+	}
+	k := kindOf(status, codes...)
+	return &Error{Class: k.class, Code: k.code, Message: cmp.Or(strings.Join(messages, "; "), operation.GetHttpErrorMessage())}
+}
+
+// IsNotFound reports whether Compute answered 404. It says that of a missing project too.
+func IsNotFound(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == CodeNotFound
+}

@@ -1,0 +1,133 @@
+package gce
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	compute "cloud.google.com/go/compute/apiv1beta"
+	pb "cloud.google.com/go/compute/apiv1beta/computepb"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/spec"
+)
+
+// Inventory is every manager, autoscaler and global health check of a project, as three lists gave them. A list may
+// be stale or partial, so this is a hint of where to look and never grounds for a write.
+type Inventory struct {
+	mu sync.Mutex
+	// packed is in protobuf's binary form, which is a fraction of the decoded size.
+	packed      map[spec.Ref][]byte
+	unreachable map[string]bool
+}
+
+// Inventory lists a project, in one call for each 500 resources of a kind.
+func (c *Client) Inventory(ctx context.Context, project string) (*Inventory, error) {
+	inventory := &Inventory{packed: map[spec.Ref][]byte{}, unreachable: map[string]bool{}}
+	var lists errgroup.Group
+	// Without partial success, one unreachable zone fails the whole list.
+	lists.Go(func() error {
+		pages := c.zonalManagers.AggregatedList(ctx, &pb.AggregatedListInstanceGroupManagersRequest{Project: project, ReturnPartialSuccess: new(true)})
+		return each(ctx, pages, func(scope compute.InstanceGroupManagersScopedListPair) {
+			inventory.noteUnreachable(pages.Response, scope.Key, scope.Value.GetWarning())
+			store(inventory, scope.Value.GetInstanceGroupManagers()...)
+		})
+	})
+	lists.Go(func() error {
+		pages := c.zonalAutoscalers.AggregatedList(ctx, &pb.AggregatedListAutoscalersRequest{Project: project, ReturnPartialSuccess: new(true)})
+		return each(ctx, pages, func(scope compute.AutoscalersScopedListPair) {
+			inventory.noteUnreachable(pages.Response, scope.Key, scope.Value.GetWarning())
+			store(inventory, scope.Value.GetAutoscalers()...)
+		})
+	})
+	lists.Go(func() error {
+		pages := c.healthChecks.List(ctx, &pb.ListHealthChecksRequest{Project: project})
+		return each(ctx, pages, func(check *pb.HealthCheck) { store(inventory, check) })
+	})
+	if err := lists.Wait(); err != nil {
+		return nil, err
+	}
+	return inventory, nil
+}
+
+func store[T resource](inventory *Inventory, resources ...T) {
+	inventory.mu.Lock()
+	defer inventory.mu.Unlock()
+	for _, live := range resources {
+		inventory.packed[refOf(live.GetSelfLink())] = pack(live)
+	}
+}
+
+func (inv *Inventory) noteUnreachable(page any, scope string, warning *pb.Warning) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if warning.GetCode() == "UNREACHABLE" {
+		inv.unreachable[spec.LastSegment(scope)] = true
+	}
+	if page, ok := page.(interface{ GetUnreachables() []string }); ok {
+		for _, scope := range page.GetUnreachables() {
+			inv.unreachable[spec.LastSegment(scope)] = true
+		}
+	}
+}
+
+// Unreachable names the zones and regions that the lists could not cover.
+func (inv *Inventory) Unreachable() []string { return slices.Sorted(maps.Keys(inv.unreachable)) }
+
+// Differs reports whether the lists show anything else than the snapshot did, in a location that they cover.
+func (inv *Inventory) Differs(snapshot plan.Snapshot) bool {
+	if slices.ContainsFunc(snapshot.Refs, func(ref spec.Ref) bool { return inv.unreachable[ref.Location()] }) {
+		return false
+	}
+	return snapshot.Digest != digest(snapshot.Refs, func(ref spec.Ref) []byte { return inv.packed[ref] })
+}
+
+// Observed gives a group as the lists show it, without its VMs and per-instance configs.
+func (inv *Inventory) Observed(goal plan.Goal) plan.Observed {
+	manager, _ := inv.unpack(goal.Key.Manager()).(*pb.InstanceGroupManager)
+	var observed plan.Observed
+	for _, ref := range withAttachedAutoscaler(goal.Watched(), manager) {
+		if live := inv.unpack(ref); live != nil {
+			addTo(&observed, ref, live)
+		}
+	}
+	return observed
+}
+
+func (inv *Inventory) unpack(ref spec.Ref) resource {
+	data, listed := inv.packed[ref]
+	live := map[string]resource{
+		spec.Managers: &pb.InstanceGroupManager{}, spec.Autoscalers: &pb.Autoscaler{}, spec.HealthChecks: &pb.HealthCheck{},
+	}[ref.Collection]
+	if !listed || proto.Unmarshal(data, live) != nil {
+		return nil
+	}
+	return live
+}
+
+// pack encodes a resource without the fields that move by themselves and that no status shows.
+func pack(live resource) []byte {
+	if live == nil {
+		return nil
+	}
+	if autoscaler, ok := live.(*pb.Autoscaler); ok {
+		autoscaler.RecommendedSize, autoscaler.ScalingScheduleStatus = nil, nil
+	}
+	// The message was decoded a moment ago, so it encodes.
+	data, _ := proto.MarshalOptions{Deterministic: true}.Marshal(live)
+	return data
+}
+
+func digest(refs []spec.Ref, packed func(spec.Ref) []byte) string {
+	hash := sha256.New()
+	for _, ref := range refs {
+		hash.Write(packed(ref))
+		hash.Write([]byte{0})
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+}

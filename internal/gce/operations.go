@@ -1,0 +1,78 @@
+package gce
+
+import (
+	"context"
+	"strconv"
+
+	pb "cloud.google.com/go/compute/apiv1beta/computepb"
+
+	"github.com/migd/migd/internal/spec"
+)
+
+// Operation is a GCE operation. It lives in the scope of the resource that it is about.
+type Operation struct {
+	Name     string
+	TargetID string
+	Done     bool
+	// Failure is why a finished operation did not work.
+	Failure  *Error
+	Warnings []string
+}
+
+func decodeOperation(live *pb.Operation) Operation {
+	operation := Operation{Name: live.GetName(), TargetID: formatID(live.GetTargetId()), Done: live.GetStatus() == pb.Operation_DONE}
+	if operation.Done {
+		operation.Failure = failureOf(live)
+	}
+	for _, warning := range live.GetWarnings() {
+		operation.Warnings = append(operation.Warnings, warning.GetMessage())
+	}
+	return operation
+}
+
+// Await lets Compute hold the answer until the operation is done. It may come back sooner, with the operation
+// unfinished. An error says nothing about the operation; a 404 means that Compute has forgotten it.
+//
+// The client's own Operation.Wait is no use here: it can miss a failure, sleeps for up to a minute, and cannot be
+// taken up by another process.
+func (c *Client) Await(ctx context.Context, target spec.Ref, name string) (Operation, error) {
+	// Compute holds the answer for up to two minutes, which the call timeout would count as a failure.
+	held, cancel := context.WithTimeout(ctx, c.http.Timeout*3/4)
+	defer cancel()
+	var live *pb.Operation
+	var err error
+	switch {
+	case target.Scope == spec.Global:
+		live, err = c.globalOperations.Wait(held, &pb.WaitGlobalOperationRequest{Project: target.Project, Operation: name})
+	case target.Regional():
+		live, err = c.regionOperations.Wait(held, &pb.WaitRegionOperationRequest{Project: target.Project, Region: target.Location(), Operation: name})
+	default:
+		live, err = c.zoneOperations.Wait(held, &pb.WaitZoneOperationRequest{Project: target.Project, Zone: target.Location(), Operation: name})
+	}
+	if err != nil && held.Err() != nil && ctx.Err() == nil {
+		return Operation{Name: name}, nil
+	}
+	return decodeOperation(live), classify(err)
+}
+
+// FindOperation looks for the operation that a request started, for when its reply was lost.
+func (c *Client) FindOperation(ctx context.Context, target spec.Ref, requestID string) (operation Operation, found bool, err error) {
+	filter := new("clientOperationId = " + strconv.Quote(requestID))
+	var pages pager[*pb.Operation]
+	switch {
+	case target.Scope == spec.Global:
+		pages = c.globalOperations.List(ctx, &pb.ListGlobalOperationsRequest{Project: target.Project, Filter: filter})
+	case target.Regional():
+		pages = c.regionOperations.List(ctx, &pb.ListRegionOperationsRequest{Project: target.Project, Region: target.Location(), Filter: filter})
+	default:
+		pages = c.zoneOperations.List(ctx, &pb.ListZoneOperationsRequest{Project: target.Project, Zone: target.Location(), Filter: filter})
+	}
+	operations, err := collect(ctx, pages, decodeOperation)
+	// If Compute forgot the request id and ran the request twice, the run that worked is the one that counts.
+	for _, candidate := range operations {
+		if !found || operation.Failure != nil {
+			operation, found = candidate, true
+		}
+	}
+	return operation, found, err
+}

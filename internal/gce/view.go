@@ -1,0 +1,170 @@
+package gce
+
+import (
+	"context"
+	"slices"
+
+	pb "cloud.google.com/go/compute/apiv1beta/computepb"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/spec"
+)
+
+// View is one pass's picture of a group in Compute. It reads each resource once, and again only after Forget or after
+// a write to it. It is for one goroutine.
+type View struct {
+	client  *Client
+	key     spec.Key
+	reads   map[spec.Ref]*reading
+	writes  int
+	watched []spec.Ref
+}
+
+type reading struct {
+	// live is nil for a resource that is absent.
+	live resource
+	// writes is how many writes the view had made when this was read.
+	writes    int
+	instances []plan.Instance
+	configs   map[string]plan.InstanceConfig
+	listed    bool
+}
+
+// View starts an empty picture.
+func (c *Client) View(key spec.Key) *View {
+	return &View{client: c, key: key, reads: map[spec.Ref]*reading{}}
+}
+
+// Observe reads all that a plan for the goal needs.
+func (c *Client) Observe(ctx context.Context, goal plan.Goal) (plan.Observed, error) {
+	return c.View(goal.Key).Observe(ctx, goal)
+}
+
+// ListInstances lists a group's VMs. There are none while the manager is absent or someone else's.
+func (c *Client) ListInstances(ctx context.Context, goal plan.Goal) ([]plan.Instance, error) {
+	view, ref := c.View(goal.Key), goal.Key.Manager()
+	if err := view.read(ctx, goal.Memory, ref); err != nil {
+		return nil, err
+	}
+	if live := view.reads[ref].live; live == nil || !goal.Memory.Owns(plan.Identity{Ref: ref, ID: formatID(live.GetId())}) {
+		return nil, nil
+	}
+	return c.instances(ctx, ref)
+}
+
+// Observe reads what the goal needs and the view lacks.
+func (v *View) Observe(ctx context.Context, goal plan.Goal) (plan.Observed, error) {
+	refs := goal.Watched()
+	if err := v.read(ctx, goal.Memory, refs...); err != nil {
+		return plan.Observed{}, err
+	}
+	if !goal.Deleting {
+		refs = withAttachedAutoscaler(refs, v.manager())
+		if err := v.read(ctx, goal.Memory, refs...); err != nil {
+			return plan.Observed{}, err
+		}
+	}
+	var observed plan.Observed
+	for _, ref := range refs {
+		if live := v.reads[ref].live; live != nil {
+			addTo(&observed, ref, live)
+		}
+	}
+	v.watched = refs
+	if m := observed.Manager; m != nil && !goal.Deleting && goal.Memory.Owns(m.Identity) {
+		return observed, v.addVMs(ctx, goal, m)
+	}
+	return observed, nil
+}
+
+// withAttachedAutoscaler adds the autoscaler that the manager points to, which may be someone else's under any name.
+func withAttachedAutoscaler(refs []spec.Ref, manager *pb.InstanceGroupManager) []spec.Ref {
+	if attached := refOf(manager.GetStatus().GetAutoscaler()); attached.Name != "" && !slices.Contains(refs, attached) {
+		return append(refs, attached)
+	}
+	return refs
+}
+
+func (v *View) manager() *pb.InstanceGroupManager {
+	manager, _ := spec.Value(v.reads[v.key.Manager()]).live.(*pb.InstanceGroupManager)
+	return manager
+}
+
+func (v *View) read(ctx context.Context, memory plan.Memory, refs ...spec.Ref) error {
+	missing := slices.DeleteFunc(slices.Clone(refs), func(ref spec.Ref) bool { return v.reads[ref] != nil })
+	found := make([]resource, len(missing))
+	var calls errgroup.Group
+	for i, ref := range missing {
+		calls.Go(func() (err error) {
+			found[i], err = v.client.get(ctx, ref)
+			// What migd owns is about to be recreated or forgotten on this word, so a bare 404 is not enough.
+			if owned := memory.Lookup(ref); err == nil && found[i] == nil && (owned.ID != "" || owned.Insert != nil) {
+				found[i], err = v.client.confirmAbsent(ctx, ref)
+			}
+			return err
+		})
+	}
+	if err := calls.Wait(); err != nil {
+		return err
+	}
+	for i, ref := range missing {
+		v.reads[ref] = &reading{live: found[i], writes: v.writes}
+	}
+	return nil
+}
+
+// addVMs makes the per-group list calls, but only where the manager's own status leaves a question open.
+func (v *View) addVMs(ctx context.Context, goal plan.Goal, m *plan.Manager) (err error) {
+	r := v.reads[m.Ref]
+	needConfigs := goal.NamesVMs() || !m.StateEffective || v.manager().GetStatus().GetStateful().GetHasStatefulConfig()
+	if needConfigs && r.configs == nil {
+		configs, err := v.client.instanceConfigs(ctx, m.Ref)
+		if err != nil {
+			return err
+		}
+		r.configs = configs
+	}
+	if !r.listed && (needConfigs || !m.Stable || !m.VersionReached || m.HidesFailures() || spec.Value(goal.Spec.WaitForInstances).Enabled) {
+		if r.instances, err = v.client.instances(ctx, m.Ref); err != nil {
+			return err
+		}
+		r.listed = true
+	}
+	m.Instances, m.Configs, m.Detailed = r.instances, r.configs, r.configs != nil
+	return nil
+}
+
+// Forget makes the next Observe read a resource again.
+func (v *View) Forget(ref spec.Ref) { delete(v.reads, ref) }
+
+// Fresh reports whether a resource was read after the view's last write, and so after any wait for one.
+func (v *View) Fresh(ref spec.Ref) bool {
+	r := v.reads[ref]
+	return r != nil && r.writes == v.writes
+}
+
+// wrote forgets what a write changes. A manager and its autoscaler each show the other in their status.
+func (v *View) wrote(action plan.Action) {
+	v.writes++
+	v.Forget(action.Target)
+	if action.Target.Collection == spec.Autoscalers {
+		v.Forget(v.key.Manager())
+	}
+	if action.Target.Collection == spec.Managers && action.Verb == plan.Create {
+		for ref, r := range v.reads {
+			if ref.Collection == spec.Autoscalers && r.live != nil {
+				v.Forget(ref)
+			}
+		}
+	}
+}
+
+// Snapshot sums up the last observation, so that a sweep can tell whether anything has moved since. It reports false
+// if part of it has been forgotten.
+func (v *View) Snapshot() (plan.Snapshot, bool) {
+	if slices.ContainsFunc(v.watched, func(ref spec.Ref) bool { return v.reads[ref] == nil }) {
+		return plan.Snapshot{}, false
+	}
+	return plan.Snapshot{Refs: v.watched, Digest: digest(v.watched, func(ref spec.Ref) []byte { return pack(v.reads[ref].live) })}, true
+}

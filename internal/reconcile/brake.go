@@ -1,0 +1,46 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/migd/migd/internal/store"
+)
+
+// One group that needs VMs removed or restarted has drifted. When many do at once, the specs are the likelier thing to
+// be wrong, as after a restore from an old backup. So such a repair needs a sweep's clearance.
+
+// brakeTally is what one sweep knows of the repairs in a project that would harm VMs.
+type brakeTally struct {
+	groups int
+	// asked have read Compute themselves. suspected are known only from the lists, which may be stale.
+	asked, suspected []uuid.UUID
+	// holding says that the brake is on. It stays on until a person has dealt with every group that it holds.
+	holding bool
+}
+
+func (t *brakeTally) add(watch store.Watch) {
+	if watch.Brake == store.BrakeAsked {
+		t.asked = append(t.asked, watch.UID)
+	}
+	t.holding = t.holding || watch.Brake == store.BrakeHeld
+}
+
+func (r *Reconciler) applyBrake(ctx context.Context, project string, tally brakeTally) error {
+	unusual := func(count int) bool {
+		return count >= r.config.BrakeGroups && float64(count) >= r.config.BrakeShare*float64(tally.groups)
+	}
+	switch all := slices.Concat(tally.asked, tally.suspected); {
+	case len(tally.asked) > 0 && (tally.holding || unusual(len(tally.asked))):
+		r.log.Warn("holding repairs that would remove or restart VMs", zap.String("project", project), zap.Int("groups", len(tally.asked)))
+		return r.store.Wake(ctx, tally.asked, store.BrakeHeld)
+	case tally.holding || unusual(len(all)):
+		// The suspected are about to be woken. Those that really need a repair will ask, and the next sweep decides.
+		return nil
+	default:
+		return r.store.Wake(ctx, all, store.BrakeCleared)
+	}
+}

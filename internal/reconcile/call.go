@@ -1,0 +1,174 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+	"github.com/migd/migd/internal/store"
+)
+
+// refusal is a write that is known to have failed, as opposed to a failure to learn how it went.
+type refusal struct{ cause *gce.Error }
+
+func (r refusal) Error() string { return r.cause.Error() }
+func (r refusal) Unwrap() error { return r.cause }
+
+// act stores the intent, checks the lease, calls Compute and follows the GCE operation to its end.
+func (p *pass) act(ctx context.Context, action plan.Action) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	call := p.newCall(action)
+	if err := p.recordIntent(call); err != nil {
+		return err
+	}
+	if !p.lease.valid() {
+		return store.ErrLeaseLost
+	}
+	p.log.Info("calling Compute", zap.String("call", call.Step.Call), zap.String("resource", call.Step.Resource), zap.String("reason", call.Step.Reason))
+	// A shutdown does not cut a write off, so that its answer is not lost.
+	started, err := p.view.Start(p.lease.ctx, action, call.Step.RequestID)
+	if failure, failed := errors.AsType[*gce.Error](err); failed {
+		return p.startFailed(failure)
+	}
+	if err := p.follow(ctx, started); err != nil {
+		return err
+	}
+	if call.Step.State == resource.StepStateSucceeded && action.Target.Collection == spec.Autoscalers {
+		p.progress.Memory.ScalingControl = spec.Value(action.To.AutoscalerConfig).ScalingControl
+	}
+	return nil
+}
+
+// newCall reuses a request id only while the outcome is unknown. After a known failure, Compute would answer a repeat
+// with that same failure.
+func (p *pass) newCall(action plan.Action) *store.Call {
+	call := &store.Call{
+		Verb: action.Verb, Target: action.Target, Digest: action.Digest(), Generation: p.claim.Group.Generation,
+		Step: resource.Step{
+			Call: action.Call(), Resource: action.Target.String(), Reason: action.Reason,
+			State: resource.StepStateRunning, RequestID: uuid.NewString(), StartTime: resource.Now(),
+		},
+	}
+	if insert := p.progress.Memory.Lookup(action.Target).Insert; insert != nil && action.Verb == plan.Create {
+		call.Step.RequestID, call.Repeat = insert.RequestID, true
+	} else if earlier := p.progress.Unanswered; earlier != nil && earlier.Digest == call.Digest {
+		call.Step.RequestID, call.Repeat = earlier.Step.RequestID, true
+	}
+	return call
+}
+
+func (p *pass) startFailed(failure *gce.Error) error {
+	call := p.progress.Call
+	if failure.Unanswered {
+		// The call stays open, and the next pass looks for its GCE operation.
+		call.Step.Error = errorOf(failure)
+		return errors.Join(p.recordStep(nil), failure)
+	}
+	if !call.Repeat {
+		p.changeOwned(func(owned *plan.Owned) { owned.Insert = nil })
+	}
+	return p.endCall(failure, nil)
+}
+
+// settle learns how the call went that an earlier pass left open.
+func (p *pass) settle(ctx context.Context) error {
+	call := p.progress.Call
+	if name := call.Step.GCEOperation; name != nil {
+		// Waiting gates nothing. Only an insert must be seen out, or nobody would own what it makes.
+		if call.Generation != p.claim.Group.Generation && call.Verb != plan.Create && time.Since(call.Step.StartTime) > p.config.SettleTime {
+			return p.abandonCall()
+		}
+		return p.await(ctx, *name)
+	}
+	found, ok, err := p.compute.FindOperation(ctx, call.Target, call.Step.RequestID)
+	switch {
+	case err != nil:
+		return err
+	case ok:
+		return p.follow(ctx, found)
+	}
+	p.progress.Unanswered = call
+	return p.abandonCall()
+}
+
+func (p *pass) follow(ctx context.Context, operation gce.Operation) error {
+	p.progress.Call.Step.GCEOperation, p.progress.Call.Step.Error, p.progress.Unanswered = &operation.Name, nil, nil
+	if operation.Done {
+		return p.operationDone(operation)
+	}
+	p.own(operation)
+	if err := p.recordStep(nil); err != nil {
+		return err
+	}
+	return p.await(ctx, operation.Name)
+}
+
+func (p *pass) await(ctx context.Context, name string) error {
+	operation, err := p.compute.Await(ctx, p.progress.Call.Target, name)
+	switch {
+	case gce.IsNotFound(err):
+		// Compute has forgotten the operation, which says nothing of its result. The next observation will.
+		p.changeOwned(func(owned *plan.Owned) {
+			if owned.ID != "" {
+				owned.Insert = nil
+			}
+		})
+		return p.abandonCall()
+	case err != nil:
+		return err
+	case !operation.Done:
+		return errStillRunning
+	}
+	return p.operationDone(operation)
+}
+
+func (p *pass) operationDone(operation gce.Operation) error {
+	call, failure := p.progress.Call, operation.Failure
+	p.own(operation)
+	p.changeOwned(func(owned *plan.Owned) {
+		if failure != nil {
+			owned.ID = ""
+		}
+		// "It exists already" may be the work of the earlier request, so that one stays to be looked into.
+		if failure == nil || !call.Repeat || failure.Code != gce.CodeAlreadyExists {
+			owned.Insert = nil
+		}
+	})
+	var warnings []spec.Finding
+	for _, warning := range operation.Warnings {
+		warnings = append(warnings, spec.Finding{Detail: "Compute warns: " + warning})
+	}
+	return p.endCall(failure, warnings)
+}
+
+func (p *pass) endCall(failure *gce.Error, warnings []spec.Finding) error {
+	call := p.progress.Call
+	call.Step.State, call.Step.EndTime = resource.StepStateSucceeded, new(resource.Now())
+	if failure == nil {
+		p.progress.UnsteadySince = time.Time{}
+		return p.recordStep(warnings)
+	}
+	call.Step.State, call.Step.Error = resource.StepStateFailed, errorOf(failure)
+	if err := p.recordStep(warnings); err != nil {
+		return err
+	}
+	return refusal{failure}
+}
+
+func (p *pass) abandonCall() error {
+	p.progress.Call.Step.State, p.progress.Call.Step.EndTime = resource.StepStateUnknown, new(resource.Now())
+	return p.recordStep(nil)
+}
+
+func errorOf(failure *gce.Error) *spec.Error {
+	return &spec.Error{Code: failure.Code, Message: failure.Message}
+}

@@ -1,0 +1,195 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+	"github.com/migd/migd/internal/store"
+)
+
+// outcome is how a pass ended.
+type outcome struct {
+	verdict
+	next store.Next
+	// applied says that Compute has taken the whole generation.
+	applied bool
+	// end is the state that ends the open operation. Empty leaves it open.
+	end     resource.OperationState
+	failure *spec.Error
+}
+
+// finish records the pass and gives up the lease. stopped is why it stopped short, if it did.
+func (p *pass) finish(ctx context.Context, stopped error) (store.Next, error) {
+	var ended *resource.Operation
+	next, err := p.store.Release(ctx, p.claim, func(l *store.Leased) store.Next {
+		_, fromCompute := errors.AsType[*gce.Error](stopped)
+		concluded := stopped == nil || fromCompute || slices.Contains([]error{errPaused, errBraked, errStillRunning}, stopped)
+		if p.superseded(l) || !concluded {
+			// What was learnt about Compute still holds. The rest is for the next pass to say.
+			l.Group.Progress = p.progress
+			if l.Operation != nil {
+				for _, step := range p.unrecorded {
+					l.Operation.Record(step, true)
+				}
+			}
+			return store.Next{}
+		}
+		out := p.conclude(stopped, l)
+		p.record(l, out, stopped)
+		if l.Operation != nil && l.Operation.Ended() {
+			ended = l.Operation
+		}
+		return out.next
+	})
+	if ended != nil && err == nil {
+		p.log.Info("operation ended", zap.Stringer("operation", ended.ID), zap.String("kind", string(ended.Kind)),
+			zap.String("state", string(ended.State)), zap.String("error", spec.Value(ended.Error).Code))
+	}
+	return next, err
+}
+
+func (p *pass) record(l *store.Leased, out outcome, stopped error) {
+	g := l.Group
+	if l.Operation != nil || p.bringsNews(out) {
+		operation := p.openOperation(l)
+		operation.Warn(p.plan.Warnings...)
+		if out.end != "" {
+			operation.End(out.end, out.failure)
+			p.progress.WaitingSince = time.Time{}
+		}
+	}
+	if out.applied {
+		g.Status.AppliedGeneration, g.Retired = g.Generation, spec.Retired{}
+		p.progress.FailedDigest, p.progress.Unanswered = "", nil
+	} else if out.end == resource.OperationStateFailed && p.failedDigest != "" {
+		p.progress.FailedDigest = p.failedDigest
+	}
+	p.describe(g, out.verdict)
+	g.Progress = p.progress
+	if snapshot, whole := p.view.Snapshot(); whole && !p.observeTime.IsZero() {
+		g.Snapshot = snapshot
+	}
+	switch {
+	case errors.Is(stopped, errBraked):
+		if g.Brake == store.BrakeOff {
+			g.Brake = store.BrakeAsked
+		}
+	case !p.observeTime.IsZero() && !isHarmfulRepair(g, p.plan):
+		g.Brake = store.BrakeOff
+	}
+}
+
+// bringsNews reports whether a pass with no open operation did anything that the history lacks.
+func (p *pass) bringsNews(out outcome) bool {
+	if out.next.Gone {
+		return true
+	}
+	sameFailure := out.end == resource.OperationStateFailed && p.failedDigest == p.progress.FailedDigest
+	return !sameFailure && slices.ContainsFunc(p.unrecorded, func(s resource.Step) bool { return s.State == resource.StepStateSucceeded })
+}
+
+func (p *pass) conclude(stopped error, l *store.Leased) outcome {
+	if failure, failed := errors.AsType[*gce.Error](stopped); failed {
+		return p.failed(failure)
+	}
+	if stopped == nil && p.plan.Blocked != nil {
+		return p.failed(&gce.Error{Class: gce.Terminal, Code: p.plan.Blocked.Code, Message: p.plan.Blocked.Message})
+	}
+	p.progress.Failures = 0
+	// Whoever ends a pause or releases the brake wakes the group. The delay only covers a wake-up that went astray.
+	later := store.Next{Delay: p.config.resyncDelay()}
+	switch {
+	case errors.Is(stopped, errStillRunning):
+		step := p.progress.Call.Step
+		message := fmt.Sprintf("Waiting for Compute to finish %s (GCE operation %s).", step.Call, *step.GCEOperation)
+		return outcome{verdict: working("applying", message), next: store.Next{Delay: p.config.PollInterval}}
+	case stopped != nil && l.Paused != nil:
+		message := fmt.Sprintf("migd was paused by %s, so %d writes to Compute wait. POST /v1/resume lets them go.", l.Paused.Actor, len(p.plan.Actions))
+		return outcome{verdict: verdict{resource.PhasePaused, "paused", message}, next: later}
+	case errors.Is(stopped, errPaused):
+		return outcome{verdict: working("applying", "The pause has ended.")}
+	case errors.Is(stopped, errBraked):
+		return outcome{verdict: p.braked(l.Group.Brake), next: later}
+	case p.plan.Waiting != "":
+		return p.wait(outcome{verdict: working("waiting_for_compute", sentence(p.plan.Waiting))}, defaultWait)
+	case p.goal.Deleting:
+		return outcome{end: resource.OperationStateSucceeded, next: store.Next{Gone: true}}
+	}
+	return p.converged()
+}
+
+func (p *pass) failed(failure *gce.Error) outcome {
+	p.progress.Failures++
+	if failure.Class != gce.Terminal {
+		message := sentence(failure.Message) + " migd keeps trying."
+		return outcome{verdict: working(failure.Code, message), next: store.Next{Delay: p.config.retryDelay(p.progress.Failures)}}
+	}
+	return outcome{
+		verdict: verdict{resource.PhaseFailed, failure.Code, sentence(failure.Message)},
+		end:     resource.OperationStateFailed, failure: errorOf(failure),
+		next: store.Next{Delay: p.config.terminalDelay(p.progress.Failures)},
+	}
+}
+
+func (p *pass) braked(brake store.Brake) verdict {
+	if brake != store.BrakeHeld {
+		return verdict{resource.PhaseDrifted, "repair_pending", "The repair would " + p.plan.Disruption().String() + " VMs, so it waits for a look at the rest of the project."}
+	}
+	return verdict{resource.PhaseDrifted, "repair_held", fmt.Sprintf(
+		"The repair would %s VMs, and so would those of unusually many groups in the project, so migd holds them. "+
+			"If the specs are right, POST /v1/projects/%s/approve-repairs; if not, PUT the right ones.", p.plan.Disruption(), p.goal.Key.Project)}
+}
+
+const defaultWait = 15 * time.Minute
+
+// converged concludes a pass after which Compute matches the spec. What is left is the VMs.
+func (p *pass) converged() outcome {
+	if p.progress.UnsteadySince.IsZero() {
+		p.progress.UnsteadySince = resource.Now()
+	}
+	health := assess(p.goal, p.observed, p.plan, time.Since(p.progress.UnsteadySince))
+	out := outcome{verdict: health.verdict, applied: true, end: resource.OperationStateSucceeded, next: store.Next{Rest: true}}
+	if m := p.observed.Manager; m.Detailed || m.HidesFailures() {
+		out.next = store.Next{Delay: p.config.resyncDelay()}
+	}
+	if health.steady {
+		p.progress.UnsteadySince = time.Time{}
+	} else {
+		out.next = store.Next{Delay: p.config.pollDelay(p.progress.UnsteadySince)}
+	}
+
+	wait, kind := spec.Value(p.goal.Spec.WaitForInstances), spec.Value(p.operation).Kind
+	waits := wait.Enabled && (kind == resource.OperationKindCreate || kind == resource.OperationKindUpdate)
+	if !waits || health.steady && (health.upToDate || spec.Value(wait.Status) != spec.Updated) {
+		return out
+	}
+	timeout := defaultWait
+	if wait.TimeoutSec != nil {
+		timeout = time.Duration(*wait.TimeoutSec) * time.Second
+	}
+	return p.wait(out, timeout)
+}
+
+// wait keeps the operation open, up to a deadline. It holds nothing: each look is a pass of its own.
+func (p *pass) wait(out outcome, timeout time.Duration) outcome {
+	if p.progress.WaitingSince.IsZero() {
+		p.progress.WaitingSince = resource.Now()
+	}
+	left := timeout - time.Since(p.progress.WaitingSince)
+	out.end, out.next = "", store.Next{Delay: p.config.pollDelay(p.progress.WaitingSince)}
+	if left > 0 {
+		out.next.Delay = min(out.next.Delay, left)
+		return out
+	}
+	out.end = resource.OperationStateFailed
+	out.failure = &spec.Error{Code: "wait_timed_out", Message: fmt.Sprintf("Gave up waiting after %s. %s", timeout, out.message)}
+	return out
+}

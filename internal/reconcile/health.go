@@ -1,0 +1,152 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+)
+
+// health is how a group is doing once Compute matches its spec.
+type health struct {
+	verdict
+	// steady says that the VMs are all up, and that there are enough of them.
+	steady, upToDate bool
+}
+
+func assess(goal plan.Goal, observed plan.Observed, planned plan.Plan, unsteadyFor time.Duration) health {
+	m := observed.Manager
+	summary := summarize(m)
+	wanted := m.Size()
+	autoscaler := observed.AutoscalerOf(m.Ref)
+	if goal.Spec.Autoscales() {
+		// A group that the autoscaler has not filled yet is stable, but not ready.
+		wanted = max(wanted, goal.Spec.AutoscalerConfig.MinReplicas)
+	}
+	rolling := !m.VersionReached && spec.Value(m.Spec.UpdatePolicy).Type == spec.Proactive
+	h := health{steady: m.Stable && summary.Ready >= wanted && !rolling, upToDate: summary.UpToDate}
+	count := fmt.Sprintf("%d of %d VMs are ready", min(summary.Ready, wanted), wanted)
+	unhealthy := countUnhealthy(m)
+	bootTime := time.Duration(spec.Value(m.Spec.AutoHealingPolicies).InitialDelaySec) * time.Second
+
+	switch {
+	case len(summary.Errors) > 0 && !h.steady:
+		h.verdict = vmErrors(count, summary.Errors)
+	case autoscaler != nil && autoscaler.State == "ERROR":
+		h.verdict = verdict{resource.PhaseDegraded, "autoscaler_error", count + ", but the autoscaler cannot work: " + details(autoscaler)}
+	case unhealthy > 0 && unsteadyFor >= bootTime:
+		h.verdict = verdict{resource.PhaseDegraded, "vms_unhealthy", fmt.Sprintf("%s; %d fail their health check.", count, unhealthy)}
+	case !m.Stable:
+		h.verdict = working("vms_changing", count+"; Compute is "+activity(summary.Actions)+".")
+	case summary.Ready < m.Size():
+		h.verdict = verdict{resource.PhaseDegraded, "vms_down", count + ", and Compute is not repairing the others."}
+	case summary.Ready < wanted:
+		h.verdict = working("below_minimum", count+"; the autoscaler has yet to reach its minimum.")
+	case rolling:
+		h.verdict = working("rolling_out", count+", but not all are on their version. If this lasts, most_disruptive_action may forbid the update.")
+	case len(planned.Tolerated) > 0:
+		h.verdict = verdict{resource.PhaseDrifted, "foreign_autoscaler", count + ". Someone else attached an autoscaler, which migd leaves alone."}
+	case !h.upToDate:
+		h.verdict = verdict{resource.PhaseReady, "updates_pending", count + ". Some keep an earlier template or config until they are replaced."}
+	default:
+		h.verdict = verdict{resource.PhaseReady, "ready", count + "."}
+	}
+	return h
+}
+
+func vmErrors(count string, failures []resource.InstanceError) verdict {
+	reason := gce.CodeOf(failures[0].Code)
+	cause, known := map[string]string{gce.CodeQuotaExceeded: "the project is out of quota", gce.CodeStockout: "the zone is out of capacity"}[reason]
+	if !known {
+		reason, cause = "vm_errors", "Compute cannot make the others"
+	}
+	message := count + "; " + cause + "."
+	for _, failure := range failures {
+		message += fmt.Sprintf(" %s (%d VMs): %s", failure.Code, failure.Count, sentence(failure.Message))
+	}
+	return verdict{resource.PhaseDegraded, reason, message}
+}
+
+func details(autoscaler *plan.Autoscaler) string {
+	var messages []string
+	for _, detail := range autoscaler.Details {
+		messages = append(messages, sentence(detail.Message))
+	}
+	return cmp.Or(strings.Join(messages, " "), "Compute gives no reason.")
+}
+
+func activity(actions map[string]int) string {
+	var parts []string
+	for _, action := range slices.Sorted(maps.Keys(actions)) {
+		parts = append(parts, fmt.Sprintf("%s %d", strings.ReplaceAll(action, "_", " "), actions[action]))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "about to change some")
+}
+
+func countUnhealthy(m *plan.Manager) (count int) {
+	for _, vm := range m.Instances {
+		if !vm.Standby && (vm.Health == "UNHEALTHY" || vm.Health == "TIMEOUT") {
+			count++
+		}
+	}
+	return count
+}
+
+// summarize uses the list of VMs where it was read, and the manager's own counts where it was not needed.
+func summarize(m *plan.Manager) *resource.InstanceSummary {
+	s := &resource.InstanceSummary{
+		Stable: m.Stable, Actions: maps.Clone(m.Actions), Errors: []resource.InstanceError{},
+		UpToDate: m.VersionReached && m.ConfigEffective && stateEffective(m), Templates: []string{m.Spec.InstanceTemplate},
+	}
+	delete(s.Actions, "none")
+	for _, canary := range m.Spec.Versions {
+		s.Templates = append(s.Templates, canary.InstanceTemplate)
+	}
+	if len(m.Instances) == 0 {
+		for _, count := range m.Actions {
+			s.Total += count
+		}
+		s.Ready = min(m.Actions["none"], m.Size())
+	}
+	for _, vm := range m.Instances {
+		s.Total++
+		if vm.Ready() && !vm.Standby {
+			s.Ready++
+		}
+		if vm.Template != "" {
+			s.Templates = append(s.Templates, vm.Template)
+		}
+		for _, failure := range vm.Errors {
+			s.Errors = tally(s.Errors, failure)
+		}
+	}
+	slices.Sort(s.Templates)
+	s.Templates = slices.Compact(s.Templates)
+	return s
+}
+
+// stateEffective leaves out configs whose removal is pending, since that is what the spec asked for.
+func stateEffective(m *plan.Manager) bool {
+	for _, config := range m.Configs {
+		if config.Unapplied && !config.Deleted {
+			return false
+		}
+	}
+	return m.StateEffective || m.Detailed
+}
+
+func tally(failures []resource.InstanceError, failure spec.Error) []resource.InstanceError {
+	i := slices.IndexFunc(failures, func(e resource.InstanceError) bool { return e.Code == failure.Code })
+	if i < 0 {
+		return append(failures, resource.InstanceError{Code: failure.Code, Message: failure.Message, Count: 1})
+	}
+	failures[i].Count++
+	return failures
+}

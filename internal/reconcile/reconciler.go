@@ -1,0 +1,104 @@
+// Package reconcile keeps Compute as the stored specs describe it. A pass claims one group, observes, plans, acts and
+// records; a sweep lists a project and wakes the groups that have moved. The process may die between any two lines.
+package reconcile
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/store"
+)
+
+const (
+	// claimInterval bounds how late work is found that no notification announces, such as a dead replica's.
+	claimInterval = 500 * time.Millisecond
+	claimBatch    = 100
+	// drainTime is how long a shutdown lets a write that is on its way get its answer.
+	drainTime = 5 * time.Second
+)
+
+// Reconciler is one replica's share of the work.
+type Reconciler struct {
+	config  Config
+	store   *store.Store
+	compute *gce.Client
+	log     *zap.Logger
+	leases  leases
+	nudge   chan struct{}
+}
+
+// New makes a reconciler. Any number of them may share a database.
+func New(config Config, db *store.Store, compute *gce.Client, log *zap.Logger) *Reconciler {
+	config = config.withDefaults()
+	return &Reconciler{
+		config: config, store: db, compute: compute, log: log,
+		leases: leases{time: config.LeaseTime, held: map[store.Lease]*lease{}},
+		nudge:  make(chan struct{}, 1),
+	}
+}
+
+// Run works until ctx ends. Then it lets its passes record where they are, and hands their groups back.
+func (r *Reconciler) Run(ctx context.Context) {
+	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var background, passes sync.WaitGroup
+	background.Go(func() { r.heartbeat(draining) })
+	background.Go(func() { r.sweepProjects(ctx) })
+
+	due, unsubscribe := r.store.Due()
+	defer unsubscribe()
+	for ctx.Err() == nil {
+		if r.claim(ctx, draining, &passes) == claimBatch {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-due:
+		case <-r.nudge:
+		case <-time.After(claimInterval):
+		}
+	}
+	deadline := time.AfterFunc(drainTime, stop)
+	passes.Wait()
+	deadline.Stop()
+	stop()
+	background.Wait()
+}
+
+func (r *Reconciler) claim(ctx, draining context.Context, passes *sync.WaitGroup) int {
+	room := min(r.config.MaxPasses-r.leases.count(), claimBatch)
+	if room <= 0 {
+		return 0
+	}
+	asked := time.Now()
+	// A claim that is cut off half-way would leave its groups waiting for their leases to run out.
+	claims, err := r.store.Claim(draining, room, r.config.LeaseTime)
+	if err != nil {
+		r.log.Warn("cannot claim groups", zap.Error(err))
+	}
+	for _, claim := range claims {
+		held := r.leases.hold(draining, claim.Lease(), asked)
+		passes.Go(func() {
+			next := r.newPass(claim, held).run(ctx)
+			wasFull := r.leases.count() >= r.config.MaxPasses
+			r.leases.drop(held)
+			if wasFull {
+				r.wake()
+			}
+			if !next.Gone && !next.Rest && next.Delay < 4*claimInterval {
+				time.AfterFunc(next.Delay, r.wake)
+			}
+		})
+	}
+	return len(claims)
+}
+
+func (r *Reconciler) wake() {
+	select {
+	case r.nudge <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,93 @@
+// Package server wires one replica of migd together: the store, the API and the reconciler. The command and the tests
+// run this same code.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/migd/migd/internal/api"
+	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/reconcile"
+	"github.com/migd/migd/internal/store"
+)
+
+// drainTime is how long a shutdown waits for requests under way.
+const drainTime = 8 * time.Second
+
+// Config describes a replica.
+type Config struct {
+	DatabaseURL string
+	// Demo says that Compute is the simulator, which the database remembers.
+	Demo        bool
+	StartPaused bool
+	Compute     gce.Config
+	Reconcile   reconcile.Config
+	Log         *zap.Logger
+}
+
+// Server is a replica that is ready to run.
+type Server struct {
+	config  Config
+	store   *store.Store
+	compute *gce.Client
+}
+
+// New connects to the database and migrates it. It makes no Compute call.
+func New(ctx context.Context, config Config) (*Server, error) {
+	// The credentials go on refreshing for as long as the context that they were found with lives.
+	compute, err := gce.New(context.WithoutCancel(ctx), config.Compute)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, config.DatabaseURL, config.Demo)
+	if err != nil {
+		return nil, err
+	}
+	if config.StartPaused {
+		if err := db.Pause(ctx, store.Caller{Actor: "migd", Reason: "started with --start-paused"}); err != nil {
+			db.Close()
+			return nil, fmt.Errorf("pause: %w", err)
+		}
+	}
+	return &Server{config, db, compute}, nil
+}
+
+// Run serves and reconciles until ctx ends, then drains and closes everything.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	defer s.store.Close()
+	defer s.compute.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	handler, err := api.New(api.Config{Store: s.store, Observer: s.compute, Log: s.config.Log, Draining: ctx.Done()})
+	if err != nil {
+		return err
+	}
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: zap.NewStdLog(s.config.Log)}
+
+	var parts sync.WaitGroup
+	parts.Go(func() { s.store.Listen(ctx) })
+	parts.Go(func() { reconcile.New(s.config.Reconcile, s.store, s.compute, s.config.Log).Run(ctx) })
+	parts.Go(func() {
+		<-ctx.Done()
+		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+		defer cancel()
+		if err := web.Shutdown(draining); err != nil {
+			s.config.Log.Warn("cutting off requests that did not finish", zap.Error(errors.Join(err, web.Close())))
+		}
+	})
+	err = web.Serve(listener)
+	stop()
+	parts.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return fmt.Errorf("serve: %w", err)
+}

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/migd/migd/internal/plan"
+	"github.com/migd/migd/internal/resource"
+	"github.com/migd/migd/internal/spec"
+)
+
+// Progress is what one pass leaves for the next, which may run in another process. It is stored as JSON.
+type Progress struct {
+	Memory plan.Memory `json:"memory"`
+	// Call is the write to Compute whose outcome must be settled before the next.
+	Call *Call `json:"call,omitempty"`
+	// Unanswered is the last write that Compute has no trace of. A repeat of it reuses its request id.
+	Unanswered *Call `json:"unanswered,omitempty"`
+	// FailedDigest is the action whose failure is in the history already.
+	FailedDigest string `json:"failed_digest,omitempty"`
+	// Failures counts the passes in a row that ended in an error.
+	Failures int `json:"failures,omitempty"`
+	// UnsteadySince is when the VMs were last set moving. WaitingSince is when the open operation began to wait.
+	UnsteadySince time.Time `json:"unsteady_since,omitzero"`
+	WaitingSince  time.Time `json:"waiting_since,omitzero"`
+}
+
+// Call is one write to Compute, stored before it is sent.
+type Call struct {
+	Verb       plan.Verb `json:"verb"`
+	Target     spec.Ref  `json:"target"`
+	Digest     string    `json:"digest"`
+	Generation int64     `json:"generation"`
+	// Repeat says that an earlier request with the same id got no answer, and may yet land.
+	Repeat bool          `json:"repeat,omitempty"`
+	Step   resource.Step `json:"step"`
+}
+
+// Brake is where a repair that would remove or restart VMs stands.
+type Brake string
+
+// A pass asks, and the project's next sweep holds or clears.
+const (
+	BrakeOff     Brake = "off"
+	BrakeAsked   Brake = "asked"
+	BrakeHeld    Brake = "held"
+	BrakeCleared Brake = "cleared"
+)
+
+// Key names the group.
+func (g *Group) Key() spec.Key {
+	return spec.Key{Project: g.ProjectID, Location: g.Location, Name: g.Name}
+}
+
+// Applied reports whether Compute has taken the newest generation whole, so that any difference now is drift.
+func (g *Group) Applied() bool { return g.Status.AppliedGeneration == g.Generation }
+
+// ETag changes with every write that changes something, and never comes back.
+func (g *Group) ETag() string { return fmt.Sprintf(`"%s-%d"`, g.UID, g.Generation) }
+
+// Goal gives the planner's input.
+func (g *Group) Goal() (plan.Goal, error) {
+	parsed, err := spec.Parse(g.Spec)
+	return plan.Goal{Key: g.Key(), Spec: parsed, Deleting: g.Deleting, Retired: g.Retired, Memory: g.Progress.Memory}, err
+}
+
+// Resource gives the group as the API shows it.
+func (g *Group) Resource() resource.Group {
+	return resource.Group{
+		ProjectID: g.ProjectID, Location: g.Location, Name: g.Name, UID: g.UID, Generation: g.Generation,
+		Labels: g.Labels, Spec: g.Spec, Management: g.Management, Status: g.Status,
+		CreateTime: g.CreateTime.UTC(), UpdateTime: g.UpdateTime.UTC(),
+	}
+}
+
+// NewOperation starts an entry in the group's history.
+func (g *Group) NewOperation(kind resource.OperationKind, caller Caller, changes []spec.Change) *resource.Operation {
+	return &resource.Operation{
+		ID: uuid.Must(uuid.NewV7()), Kind: kind, State: resource.OperationStatePending,
+		ProjectID: g.ProjectID, Location: g.Location, Name: g.Name, GroupUID: g.UID, Generation: g.Generation,
+		Actor: caller.Actor, Reason: caller.Reason, CreateTime: resource.Now(),
+		Changes: append([]spec.Change{}, changes...), Warnings: []spec.Finding{}, Steps: []resource.Step{},
+	}
+}
+
+// addSweep shows what the project's sweep knows, which spares the sweep a write for every unchanged group.
+func (g *Group) addSweep(observeTime *time.Time, sweepError *string) {
+	g.Status.SweepError = sweepError
+	woken := g.DueTime != nil && g.DueTime.Before(time.Now())
+	if own := g.Status.ObserveTime; own != nil && observeTime != nil && observeTime.After(*own) && !woken && g.Progress.Failures == 0 {
+		g.Status.ObserveTime = new(observeTime.UTC())
+	}
+}
+
+// Group reads one group.
+func (s *Store) Group(ctx context.Context, key spec.Key) (group *Group, err error) {
+	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
+		row, err := q.getGroup(ctx, key.Project, key.Location, key.Name)
+		if err == nil {
+			group = &row.Group
+			group.addSweep(row.Project.ObserveTime, row.Project.SweepError)
+		}
+		return err
+	})
+	return group, err
+}
+
+// Census counts the groups in each phase, and those whose repair the brake holds.
+func (s *Store) Census(ctx context.Context) (phases map[resource.Phase]int64, held int64, err error) {
+	phases = map[resource.Phase]int64{}
+	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
+		rows, err := q.countGroups(ctx)
+		for _, row := range rows {
+			phases[resource.Phase(row.Phase)] = row.Groups
+			held += row.Held
+		}
+		return err
+	})
+	return phases, held, err
+}

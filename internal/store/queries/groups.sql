@@ -1,0 +1,31 @@
+-- name: getGroup :one
+SELECT sqlc.embed(groups), sqlc.embed(projects)
+FROM groups JOIN projects USING (project_id)
+WHERE groups.project_id = $1 AND location = $2 AND name = $3;
+
+-- name: lockGroup :one
+SELECT * FROM groups WHERE project_id = $1 AND location = $2 AND name = $3 FOR NO KEY UPDATE;
+
+-- name: insertProject :exec
+INSERT INTO projects (project_id) VALUES ($1) ON CONFLICT DO NOTHING;
+
+-- name: insertGroup :execrows
+INSERT INTO groups (uid, project_id, location, name, generation, labels, spec, management, retired, status,
+                    create_time, update_time, due_time, urgent)
+VALUES ($1, $2, $3, $4, 1, $5, $6, $7, '{}', $8, $9, $9, now(), true)
+ON CONFLICT DO NOTHING;
+
+-- name: updateGroup :exec
+UPDATE groups
+SET generation = $2, labels = $3, spec = $4, management = $5, retired = $6, deleting = $7, status = $8,
+    update_time = $9, due_time = now(), urgent = true, wake_count = wake_count + 1
+WHERE uid = $1;
+
+-- name: deleteGroup :exec
+DELETE FROM groups WHERE uid = $1;
+
+-- name: countGroups :many
+SELECT phase, count(*) AS groups, count(*) FILTER (WHERE brake = 'held') AS held FROM groups GROUP BY phase;
+
+-- name: notify :exec
+SELECT pg_notify(sqlc.arg(channel)::text, sqlc.arg(payload)::text);

@@ -1,0 +1,39 @@
+-- name: claimSweeps :many
+WITH due AS MATERIALIZED (
+    SELECT p.project_id FROM projects p
+    WHERE (sweep_asked OR sweep_time <= now() - sqlc.arg(every)::interval)
+      AND p.project_id <> ALL (sqlc.arg(running)::text[])
+      AND EXISTS (SELECT FROM groups WHERE groups.project_id = p.project_id)
+    ORDER BY sweep_time
+    LIMIT sqlc.arg(most)
+    FOR NO KEY UPDATE SKIP LOCKED
+)
+UPDATE projects SET sweep_time = now(), sweep_asked = false FROM due WHERE projects.project_id = due.project_id
+RETURNING projects.project_id;
+
+-- name: askForSweep :exec
+UPDATE projects SET sweep_asked = true WHERE project_id = $1 AND NOT sweep_asked;
+
+-- name: finishSweep :exec
+UPDATE projects SET observe_time = coalesce(sqlc.narg(observe_time), observe_time), sweep_error = sqlc.narg(sweep_error)
+WHERE project_id = $1;
+
+-- name: listSnapshots :many
+SELECT uid, snapshot, brake, (lease_expiry IS NOT NULL AND urgent)::boolean AS busy FROM groups WHERE project_id = $1;
+
+-- name: getGroups :many
+SELECT * FROM groups WHERE uid = ANY (sqlc.arg(uids)::uuid[]);
+
+-- name: wakeGroups :exec
+-- Statements that lock many groups do so in one order, so that they cannot deadlock.
+UPDATE groups
+SET due_time = least(due_time, now()), wake_count = wake_count + 1,
+    brake = CASE WHEN brake IN ('off', 'asked') THEN coalesce(nullif(sqlc.arg(verdict)::text, ''), brake) ELSE brake END
+WHERE uid IN (SELECT g.uid FROM groups g WHERE g.uid = ANY (sqlc.arg(uids)::uuid[]) ORDER BY g.uid FOR NO KEY UPDATE);
+
+-- name: clearHeldGroups :many
+WITH held AS MATERIALIZED (
+    SELECT g.uid FROM groups g WHERE g.project_id = $1 AND g.brake = 'held' ORDER BY g.uid LIMIT 100 FOR NO KEY UPDATE
+)
+UPDATE groups SET brake = 'cleared' FROM held WHERE groups.uid = held.uid
+RETURNING groups.*;

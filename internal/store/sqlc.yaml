@@ -1,0 +1,33 @@
+version: "2"
+sql:
+  - engine: postgresql
+    schema: ../../migrations
+    queries: queries
+    gen:
+      go:
+        package: store
+        out: .
+        sql_package: pgx/v5
+        emit_pointers_for_null_types: true
+        omit_unused_structs: true
+        output_db_file_name: db.gen.go
+        output_models_file_name: models.gen.go
+        output_files_suffix: .gen
+        initialisms: [id, uid]
+        query_parameter_limit: 3
+        overrides:
+          - {db_type: uuid, go_type: github.com/google/uuid.UUID}
+          - {db_type: timestamptz, go_type: time.Time}
+          - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
+          - {db_type: pg_catalog.interval, go_type: time.Duration}
+          - {db_type: interval, go_type: time.Duration}
+          - {column: groups.spec, go_type: encoding/json.RawMessage}
+          - {column: groups.labels, go_type: github.com/migd/migd/internal/resource.Labels}
+          - {column: groups.management, go_type: github.com/migd/migd/internal/resource.Management}
+          - {column: groups.status, go_type: github.com/migd/migd/internal/resource.Status}
+          - {column: groups.retired, go_type: github.com/migd/migd/internal/spec.Retired}
+          - {column: groups.snapshot, go_type: github.com/migd/migd/internal/plan.Snapshot}
+          - {column: groups.progress, go_type: {type: Progress}}
+          - {column: groups.brake, go_type: {type: Brake}}
+          - {column: operations.body, go_type: github.com/migd/migd/internal/resource.Operation}
+          - {column: installation.pause, go_type: {import: github.com/migd/migd/internal/resource, type: Pause, pointer: true}}
