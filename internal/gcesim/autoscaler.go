@@ -166,9 +166,10 @@ func (policy *autoscalingPolicy) scaleControl() scaleInControl {
 	return cmp.Or(policy.ScaleInControl, scaleInControl(policy.ScaleDownControl))
 }
 
+// applyDefaults leaves out the stabilization period and a metric's filter. They have defaults too, but Terraform's
+// provider counts on an answer without them.
 func (policy *autoscalingPolicy) applyDefaults() {
 	setDefault(&policy.CoolDownPeriodSec, new(defaultCoolDownSec))
-	setDefault(&policy.StabilizationPeriodSec, new(600))
 	setDefault(&policy.Mode, "ON")
 	if policy.LoadBalancingUtilization != nil {
 		setDefault(&policy.LoadBalancingUtilization.UtilizationTarget, new(0.8))
@@ -178,9 +179,6 @@ func (policy *autoscalingPolicy) applyDefaults() {
 	if cpu := policy.CPUUtilization; cpu != nil {
 		setDefault(&cpu.UtilizationTarget, new(0.6))
 		setDefault(&cpu.PredictiveMethod, "NONE")
-	}
-	for i := range policy.CustomMetricUtilizations {
-		setDefault(&policy.CustomMetricUtilizations[i].Filter, "resource.type = gce_instance")
 	}
 	for name, schedule := range policy.ScalingSchedules {
 		setDefault(&schedule.TimeZone, "UTC")

@@ -27,16 +27,20 @@ type call struct {
 var (
 	pathPattern = regexp.MustCompile(`^/compute/(v1|beta)/projects/([^/]+)/` +
 		`(?:(global|aggregated|regions/[^/]+|zones/[^/]+)/)?([A-Za-z]+)(?:/([^/]+)(?:/([A-Za-z]+))?)?$`)
+	// familyPattern is the one path that has its verb before its name.
+	familyPattern  = regexp.MustCompile(`/global/images/family/([^/]+)$`)
 	projectPattern = regexp.MustCompile(`^([-a-z0-9.]+:)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 	uuidPattern    = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
+
+var booleanParams = []string{"includeAllScopes", "noGracefulShutdown", "returnPartialSuccess"}
 
 const zeroUUID = "00000000-0000-0000-0000-000000000000"
 
 // parseCall returns a call whenever the method is known, even if the request is refused.
 func parseCall(httpMethod string, u *url.URL, body []byte) (*call, *refusal) {
-	parts := pathPattern.FindStringSubmatch(u.Path)
-	if parts == nil {
+	parts := pathPattern.FindStringSubmatch(familyPattern.ReplaceAllString(u.Path, "/global/images/$1/getFromFamily"))
+	if parts == nil || strings.HasSuffix(u.Path, "/getFromFamily") {
 		return nil, unmodelled(httpMethod + " " + u.Path)
 	}
 	c := &call{projectID: parts[2], scope: parts[3], collection: parts[4], name: parts[5]}
@@ -80,7 +84,7 @@ func (c *call) parseQuery(raw string) *refusal {
 			return unmodelled("the parameter '" + name + "' of " + c.route.id + " in " + versionNames[c.version])
 		case name == "requestId" && (!uuidPattern.MatchString(value) || value == zeroUUID):
 			return malformed(name, value, "Must be a UUID other than the zero UUID.")
-		case (name == "returnPartialSuccess" || name == "includeAllScopes") && !isBoolean(value):
+		case slices.Contains(booleanParams, name) && !isBoolean(value):
 			return malformed(name, value, "Expected true or false.")
 		}
 	}

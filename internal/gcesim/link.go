@@ -17,6 +17,7 @@ const (
 	backendServices = "backendServices"
 	disks           = "disks"
 	healthChecks    = "healthChecks"
+	images          = "images"
 	instanceGroups  = "instanceGroups"
 	instances       = "instances"
 	managers        = "instanceGroupManagers"

@@ -59,6 +59,15 @@ func TestZonesAndRegionsAreReal(t *testing.T) {
 	h.refuses(404, "notFound", "GET", "zones/us-east1-a", "")
 }
 
+func TestPublicImagesAreFoundByFamilyAndByName(t *testing.T) {
+	h := newHarness(t, gcesim.Config{})
+	const images = "/compute/v1/projects/debian-cloud/global/images/"
+	h.has(h.get(images+h.get(images+"family/debian-12").text("name")), "family", "debian-12")
+	h.refuses(404, "notFound", "GET", images+"debian-12", "")
+	h.refuses(404, "notFound", "GET", images+"family/cos-stable", "")
+	h.refuses(400, "does not model", "GET", images+"debian-12/getFromFamily", "")
+}
+
 func BenchmarkPageOf500UnchangedGroups(b *testing.B) {
 	sim := gcesim.New(gcesim.Config{})
 	require.NoError(b, sim.Insert("projects/p/global/instanceTemplates",

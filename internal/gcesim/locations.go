@@ -73,12 +73,17 @@ type location struct {
 
 func (l *location) render(v apiVersion) []byte { return encode(l, v) }
 
-func newLocation(projectID, scope string) *location {
+// fixedID is the id of something that is the same in every simulator.
+func fixedID(name string) uint64 {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(scope)) // a hash never fails
+	_, _ = hash.Write([]byte(name)) // a hash never fails
+	return uint64(hash.Sum32())
+}
+
+func newLocation(projectID, scope string) *location {
 	l := &location{Status: "UP", header: header{
 		Kind:              "compute#" + singular(scopeKind(scope)),
-		ID:                uint64(hash.Sum32()),
+		ID:                fixedID(scope),
 		CreationTimestamp: "1969-12-31T16:00:00.000-08:00",
 		Name:              link(scope).name(),
 		Description:       link(scope).name(),

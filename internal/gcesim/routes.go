@@ -95,7 +95,10 @@ func andRegional(kind, collection string) map[string]string {
 }
 
 var routes = func() routeTable {
-	const requestID = "requestId"
+	const (
+		requestID = "requestId"
+		abruptly  = "noGracefulShutdown" // changes nothing, since no template here can ask for a graceful one
+	)
 	var (
 		table     = routeTable{}
 		get       = reader("get", http.MethodGet, getResource)
@@ -107,7 +110,7 @@ var routes = func() routeTable {
 	serve[manager](table, managers, andRegional(zonal, managers), get, list, aggregate,
 		writer[manager]("insert", insertGroup, requestID),
 		writer[manager]("patch", onGroup(patchGroup), requestID),
-		writer[any]("delete", deleteGroup, requestID),
+		writer[any]("delete", deleteGroup, requestID, abruptly),
 		writer[any]("resize", onGroup(resizeGroup), requestID, "size"),
 		writer[targetPoolsRequest]("setTargetPools", onGroup(setTargetPools), requestID),
 		writer[createInstancesRequest]("createInstances", onGroup(createInstances), requestID),
@@ -115,9 +118,9 @@ var routes = func() routeTable {
 		writer[configsRequest]("patchPerInstanceConfigs", onGroup(writeConfigs), requestID),
 		writer[deleteConfigsRequest]("deletePerInstanceConfigs", onGroup(deleteConfigs)),
 		writer[applyUpdatesRequest]("applyUpdatesToInstances", onGroup(applyUpdates)),
-		writer[deleteInstancesRequest]("deleteInstances", onGroup(removeInstances), requestID),
+		writer[deleteInstancesRequest]("deleteInstances", onGroup(removeInstances), requestID, abruptly),
 		writer[instancesRequest]("abandonInstances", onGroup(removeInstances), requestID),
-		writer[instancesRequest]("recreateInstances", onGroup(recreateInstances), requestID),
+		writer[instancesRequest]("recreateInstances", onGroup(recreateInstances), requestID, abruptly),
 		reader("listManagedInstances", http.MethodPost, listManagedInstances, pageOnly...),
 		reader("listPerInstanceConfigs", http.MethodPost, listConfigs, pageOnly...),
 		reader("listErrors", http.MethodGet, listErrors, pageOnly...))
@@ -145,6 +148,8 @@ var routes = func() routeTable {
 		writer[disk]("insert", insertDisk, requestID))
 	serve[address](table, addresses, map[string]string{regional: addresses, global: "globalAddresses"}, get, list, remove,
 		writer[address]("insert", insertAddress, requestID))
+	serve[image](table, images, map[string]string{global: images},
+		reader("get", http.MethodGet, getImage), reader("getFromFamily", http.MethodGet, getImageFromFamily))
 	serve[operation](table, operations,
 		map[string]string{zonal: "zoneOperations", regional: "regionOperations", global: "globalOperations"},
 		get, reader("list", http.MethodGet, listOperations, listParams...), reader("wait", http.MethodPost, nil))

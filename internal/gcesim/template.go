@@ -57,6 +57,7 @@ type attachedDisk struct {
 	Mode             string `json:"mode,omitempty" enum:"READ_ONLY READ_WRITE"`
 	Interface        string `json:"interface,omitempty" enum:"NVME SCSI"`
 	Source           string `json:"source,omitempty"`
+	DiskSizeGb       int64  `json:"diskSizeGb,string,omitempty"`
 	InitializeParams *struct {
 		DiskName    string            `json:"diskName,omitempty"`
 		DiskSizeGb  int64             `json:"diskSizeGb,string,omitempty"`
@@ -114,6 +115,12 @@ func (c *call) completeProperties(p *instanceProperties) *refusal {
 		nic := &p.NetworkInterfaces[i]
 		nic.Kind = "compute#networkInterface"
 		setDefault(&nic.Name, fmt.Sprintf("nic%d", i))
+		for j := range nic.AccessConfigs {
+			access := &nic.AccessConfigs[j]
+			access.Kind = "compute#accessConfig"
+			setDefault(&access.Type, "ONE_TO_ONE_NAT")
+			setDefault(&access.NetworkTier, "PREMIUM")
+		}
 		if nic.Subnetwork == "" {
 			setDefault(&nic.Network, "global/networks/default")
 		}
