@@ -16,6 +16,23 @@ import (
 // outside marks the test's own Compute calls, with a parameter that migd never sends.
 const outside = "prettyPrint=false"
 
+// BeforeEachCall runs a hook just before Compute sees each of migd's calls, to put something into that very gap.
+func (h *Harness) BeforeEachCall(hook func(*http.Request)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.hook = hook
+}
+
+func (h *Harness) serveCompute(w http.ResponseWriter, r *http.Request) {
+	h.mu.Lock()
+	hook := h.hook
+	h.mu.Unlock()
+	if hook != nil && !strings.Contains(r.URL.RawQuery, outside) {
+		hook(r)
+	}
+	h.Sim.ServeHTTP(w, r)
+}
+
 func (h *Harness) observe(call gcesim.Exchange) {
 	assert.NoError(h.T, discovery.Check(call.HTTPMethod, call.URL, call.RequestBody, call.Status, call.ResponseBody), "%s %s", call.HTTPMethod, call.URL)
 	if call.Write && !strings.Contains(call.URL, outside) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
@@ -58,6 +59,7 @@ type Harness struct {
 	stop  func()
 	mu    sync.Mutex
 	calls []gcesim.Exchange
+	hook  func(*http.Request)
 }
 
 // New starts a harness, which stops with the test. The test binary's TestMain must call pgtest.Main.
@@ -75,7 +77,7 @@ func New(t testing.TB, options Options) *Harness {
 	options.Sim.Observe = h.observe
 	h.Sim = gcesim.New(options.Sim)
 	require.NoError(t, demo.Seed(h.Sim, Project))
-	compute := httptest.NewServer(h.Sim)
+	compute := httptest.NewServer(http.HandlerFunc(h.serveCompute))
 	h.SimURL = compute.URL
 	t.Cleanup(func() {
 		h.Sim.Close()
