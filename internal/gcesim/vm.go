@@ -1,6 +1,7 @@
 package gcesim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -108,12 +109,15 @@ func (g *group) addVM(name, zone string, in pool, target version) *vm {
 	return v
 }
 
+// newVMName follows the base name: "vm" gives vm-x7k2, "vm-###" counts from vm-001, and "vm-###[5]" from vm-005.
 func (g *group) newVMName() string {
-	base := strings.TrimRight(g.BaseInstanceName, "#")
+	pattern, start, _ := strings.Cut(strings.TrimSuffix(g.BaseInstanceName, "]"), "[")
+	first, _ := strconv.Atoi(cmp.Or(start, "1")) // the name has been validated
+	base := strings.TrimRight(pattern, "#")
 	for {
 		g.vmSerial++
-		name := fmt.Sprintf("%s%0*d", base, len(g.BaseInstanceName)-len(base), g.vmSerial)
-		if base == g.BaseInstanceName {
+		name := fmt.Sprintf("%s%0*d", base, len(pattern)-len(base), first+g.vmSerial-1)
+		if base == pattern {
 			const fourDigits = 36 * 36 * 36 // the first number that has four in base 36
 			name = base + "-" + strconv.FormatUint(fourDigits+g.p.sim.newID()%(35*fourDigits), 36)
 		}

@@ -73,6 +73,12 @@ func TestOnlyTheEvenShapeWaitsOutAStockout(t *testing.T) {
 	h.refuses(400, "evenly distributed", "PATCH", wide, `{"distributionPolicy":{"targetShape":"EVEN"},"updatePolicy":{"instanceRedistributionType":"PROACTIVE"}}`)
 }
 
+func TestNumberedVMsMayStartAnywhere(t *testing.T) {
+	h := newHarness(t, gcesim.Config{})
+	h.group(web, 2, `{"baseInstanceName":"web-##[9]"}`)
+	assert.Equal(t, []string{"web-09", "web-10"}, h.vms(web, "name"))
+}
+
 func TestRedistributionEvensOutZones(t *testing.T) {
 	h := newHarness(t, gcesim.Config{})
 	h.group(wide, 6, `{"baseInstanceName":"vm-#"}`)
