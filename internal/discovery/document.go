@@ -48,7 +48,6 @@ var documents = map[string]func() (*document, error){
 
 var moduleDir = sync.OnceValues(func() (string, error) {
 	const module = "google.golang.org/api"
-	//nolint:noctx // the result is shared by all callers, so none of them may cancel it
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output()
 	if err != nil {
 		return "", fmt.Errorf("go list -m %s: %w", module, err)

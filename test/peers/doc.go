@@ -1,0 +1,3 @@
+// Package peers runs unmodified Terraform and gcloud against the simulator, and compares what Terraform and migd make
+// of the same configuration. Its tests have the build tag "peers"; run them with scripts/test-peers.
+package peers

@@ -1,0 +1,45 @@
+variable "endpoint" {
+  type = string
+}
+
+provider "google" {
+  project                 = "peers"
+  region                  = "europe-west1"
+  zone                    = "europe-west1-b"
+  access_token            = "none"
+  compute_custom_endpoint = var.endpoint
+  poll_interval           = "100ms"
+
+  # In Google's own universe the provider looks its user up at a fixed address.
+  universe_domain = "sim.invalid"
+}
+
+resource "google_compute_instance_template" "app" {
+  for_each     = { v1 = "e2-small", v2 = "e2-medium" }
+  name         = each.key
+  machine_type = each.value
+  tags         = ["app"]
+  metadata     = { release = each.key }
+
+  disk {
+    source_image = "debian-cloud/debian-12"
+  }
+  disk {
+    device_name  = "data"
+    disk_size_gb = 20
+  }
+  disk {
+    device_name  = "logs"
+    disk_size_gb = 10
+  }
+  network_interface {
+    network = "default"
+    access_config {}
+  }
+}
+
+locals {
+  v1   = google_compute_instance_template.app["v1"].self_link
+  v2   = google_compute_instance_template.app["v2"].self_link
+  link = "https://www.googleapis.com/compute/v1/projects/peers"
+}
