@@ -80,6 +80,9 @@ func New(config Config) (http.Handler, error) {
 			if !found {
 				return nil, fmt.Errorf("openapi.yaml has the operation %s, and nothing serves it", operation.OperationID)
 			}
+			if operation.RequestBody == nil {
+				handle = withoutBody(handle)
+			}
 			router.Method(method, path, a.serve(newParameters(slices.Concat(item.Parameters, operation.Parameters)), handle))
 		}
 	}

@@ -3,12 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/migd/migd/internal/document"
 	"github.com/migd/migd/internal/resource"
 	"github.com/migd/migd/internal/spec"
 	"github.com/migd/migd/internal/store"
@@ -34,9 +29,9 @@ func (a *api) getGroup(w http.ResponseWriter, r *request) error {
 }
 
 func (a *api) listGroups(w http.ResponseWriter, r *request) error {
-	selector, err := labels.ParseToRequirements(r.text("selector"))
+	selector, err := parseSelector(r.text("selector"))
 	if err != nil {
-		return badParameter("selector: %v; write one such as team=maps,env in (dev,test)", err)
+		return err
 	}
 	filter := store.GroupFilter{Project: r.text("project"), Location: r.text("location"), Phase: r.text("phase"), Selector: selector}
 	page, err := readPage[spec.Key](r)
@@ -55,16 +50,12 @@ func (a *api) listGroups(w http.ResponseWriter, r *request) error {
 }
 
 func (a *api) putGroup(w http.ResponseWriter, r *request) error {
-	data, err := readBytes(w, r)
+	b, err := a.readBody(w, r)
 	if err != nil {
 		return err
 	}
 	receipt, err := a.Store.Put(r.Context(), r.key(), r.caller(), func(current *store.Group) (store.Edit, error) {
 		if err := checkWritable(r, current); err != nil {
-			return store.Edit{}, err
-		}
-		b, err := a.decode(data)
-		if err != nil {
 			return store.Edit{}, err
 		}
 		return a.review(b, r.key(), current, spec.Value(current).Management)
@@ -77,8 +68,6 @@ func (a *api) patchGroup(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	// Merging would drop a misspelt field that is set to null, and the caller would think that it had been removed.
-	patch.faults = document.Merge(patch.faults, document.Unknown(patch.value, a.bodySchema))
 	receipt, err := a.Store.Put(r.Context(), r.key(), r.caller(), func(current *store.Group) (store.Edit, error) {
 		if current == nil {
 			return store.Edit{}, noSuchGroup(r.key())
@@ -123,22 +112,4 @@ func checkWritable(r *request, current *store.Group) error {
 		return err
 	}
 	return refuse(http.StatusConflict, "deleting", "this group is being deleted; once it has gone, a PUT can create it again")
-}
-
-func checkPreconditions(r *request, current *store.Group) error {
-	if _, given := r.values["If-Match"]; given && !matches(r.text("If-Match"), current) {
-		return refuse(http.StatusPreconditionFailed, "precondition_failed", "the group has changed or gone since that ETag was read; GET it again")
-	}
-	if matches(r.text("If-None-Match"), current) {
-		return refuse(http.StatusPreconditionFailed, "precondition_failed", "the group exists already; to replace it, leave If-None-Match out")
-	}
-	return nil
-}
-
-// matches also takes a tag whose quotes a shell has eaten, or that a compressing proxy has marked as weak.
-func matches(header string, current *store.Group) bool {
-	return current != nil && slices.ContainsFunc(strings.Split(header, ","), func(tag string) bool {
-		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
-		return tag == "*" || strings.Trim(tag, `"`) == strings.Trim(current.ETag(), `"`)
-	})
 }

@@ -64,7 +64,7 @@ func (a *api) getOperation(w http.ResponseWriter, r *request) error {
 }
 
 func (a *api) listOperations(w http.ResponseWriter, r *request) error {
-	page, pageErr := readPage[int64](r)
+	page, pageErr := readPage[store.Place](r)
 	since, sinceErr := r.time("since")
 	until, untilErr := r.time("until")
 	if err := errors.Join(pageErr, sinceErr, untilErr); err != nil {
@@ -77,7 +77,7 @@ func (a *api) listOperations(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	listed, next := cut(page, listed, func(o store.ListedOperation) int64 { return o.Seq })
+	listed, next := cut(page, listed, func(o store.ListedOperation) store.Place { return o.Place })
 	list := resource.OperationList{Operations: []resource.Operation{}, NextPageToken: next}
 	for _, operation := range listed {
 		list.Operations = append(list.Operations, operation.Body)

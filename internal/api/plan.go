@@ -64,7 +64,7 @@ func (a *api) planGroup(w http.ResponseWriter, r *request) error {
 func (a *api) editToPlan(data []byte, key spec.Key, current *store.Group) (store.Edit, error) {
 	if len(data) == 0 {
 		if current == nil {
-			return store.Edit{}, noSuchGroup(key)
+			return store.Edit{}, refuse(http.StatusNotFound, "not_found", "the body is empty, and there is no stored group %s to plan instead; send the body of a PUT", key)
 		}
 		return store.Edit{Written: *current.Written()}, nil
 	}

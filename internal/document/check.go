@@ -3,6 +3,8 @@ package document
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -14,13 +16,25 @@ func Check(value map[string]any, schema *openapi3.Schema) []Fault {
 	err := schema.VisitJSON(value, openapi3.MultiErrors(), openapi3.VisitAsRequest(), openapi3.DisableReadOnlyValidation())
 	c := checker{root: rootOf(schema), searched: map[string]bool{}}
 	c.collect(err)
-	return Merge(c.faults)
+	return Merge(c.faults, slices.DeleteFunc(c.missing, c.explains))
 }
 
 type checker struct {
 	root     *place
 	searched map[string]bool // objects whose unknown fields have been listed, by pointer
 	faults   []Fault
+	missing  []Fault // required fields
+}
+
+// explains reports whether a required field is missing only because it is misspelt or misplaced, which is one mistake.
+func (c *checker) explains(missing Fault) bool {
+	for index, fault := range c.faults[:min(len(c.faults), maxReadFaults)] {
+		if strings.HasPrefix(fault.Meant+"/", missing.Pointer+"/") {
+			c.faults[index].Meant = missing.Pointer
+			return true
+		}
+	}
+	return false
 }
 
 func (c *checker) collect(err error) {
@@ -38,7 +52,11 @@ func (c *checker) collect(err error) {
 			c.collectUnknown(object, at)
 			return
 		}
-		c.faults = append(c.faults, Fault{Pointer: at.pointer(), Detail: explain(one, at)})
+		list := &c.faults
+		if one.SchemaField == "required" {
+			list = &c.missing
+		}
+		*list = append(*list, Fault{Pointer: at.pointer(), Detail: explain(one, at)})
 	default:
 		c.faults = append(c.faults, Fault{Detail: err.Error()})
 	}
@@ -55,11 +73,11 @@ func (c *checker) collectUnknown(object map[string]any, at *place) {
 			continue
 		}
 		// Searching the schema for each of thousands of names would cost seconds and help nobody.
-		detail := "unknown field"
+		fault := Fault{Pointer: at.member(key).pointer(), Detail: "unknown field"}
 		if len(object) <= maxReadFaults && len(c.faults) < maxReadFaults {
-			detail = unknownField(at, key)
+			fault = unknownField(at, key)
 		}
-		c.faults = append(c.faults, Fault{Pointer: at.member(key).pointer(), Detail: detail})
+		c.faults = append(c.faults, fault)
 	}
 }
 
@@ -70,7 +88,7 @@ func explain(err *openapi3.SchemaError, at *place) string {
 	object, _ := err.Value.(map[string]any)
 	switch err.SchemaField {
 	case "required":
-		return fmt.Sprintf("%s is required; give %s", at.key, wanted(at))
+		return missingField(at)
 	case "type", "nullable", "enum":
 		return wrongKind(err.Value, at)
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
@@ -81,6 +99,9 @@ func explain(err *openapi3.SchemaError, at *place) string {
 		}
 		return fmt.Sprintf("%s is not valid: it must match %s", given(text, at), schema.Pattern)
 	case "format":
+		if schema.Format == "date-time" {
+			return "must be a time with its zone, such as 2026-01-31T09:00:00Z, not " + given(text, at)
+		}
 		if at.wants(openapi3.TypeString) {
 			return fmt.Sprintf("must be in the %s format, not %s", schema.Format, given(text, at))
 		}
@@ -102,20 +123,4 @@ func explain(err *openapi3.SchemaError, at *place) string {
 	default:
 		return err.Reason // never holds the value
 	}
-}
-
-// Unknown finds only the unknown fields, null ones too. It is for a merge patch, which loses its nulls when it is applied.
-func Unknown(value map[string]any, schema *openapi3.Schema) []Fault {
-	c := checker{root: rootOf(schema), searched: map[string]bool{}}
-	var walk func(object map[string]any, at *place)
-	walk = func(object map[string]any, at *place) {
-		c.collectUnknown(object, at)
-		for key, member := range object {
-			if inner, ok := member.(map[string]any); ok && !at.refuses(key) {
-				walk(inner, at.member(key))
-			}
-		}
-	}
-	walk(value, c.root)
-	return Merge(c.faults)
 }

@@ -14,6 +14,7 @@ var (
 type Fault struct {
 	Pointer string // RFC 6901, with aliased fields under their own name
 	Detail  string // the cause and the fix
+	Meant   string // for a misspelt or misplaced field, the pointer of the one that is missing because of it
 }
 
 // Merge joins lists of faults into one, sorted by pointer and without repeats. Decode and Check word an unreadable

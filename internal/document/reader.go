@@ -105,7 +105,7 @@ func (r *reader) readMembers(object map[string]any, mapping *yaml.Node, at *plac
 			object[name] = r.read(value, memberAt, depth+1)
 			// Nulls are gone before Check runs, so a misspelt removal in a merge patch would succeed and do nothing.
 			if object[name] == nil && at.refuses(name) && len(r.faults) < maxReadFaults {
-				r.fault(memberAt, "%s", unknownField(at, name))
+				r.faults = append(r.faults, unknownField(at, name))
 			}
 		}
 	}

@@ -12,39 +12,44 @@ import (
 const searchDepth = 4
 
 // unknownField words the fault for a key that the object refuses, with the best guess at what was meant.
-func unknownField(object *place, key string) string {
-	return "unknown field " + quote(key) + "; " + suggest(object, squash(key))
+func unknownField(object *place, key string) Fault {
+	advice, meant := suggest(object, squash(key))
+	fault := Fault{Pointer: object.member(key).pointer(), Detail: "unknown field " + quote(key) + "; " + advice}
+	if meant != nil {
+		fault.Meant = meant.pointer()
+	}
+	return fault
 }
 
-func suggest(object *place, name string) string {
+func suggest(object *place, name string) (advice string, meant *place) {
 	fields := object.fields()
 	for _, field := range fields {
 		if squash(field) == name {
-			return "did you mean " + field + "?"
+			return "did you mean " + field + "?", object.member(field)
 		}
 	}
 	levels := levelsBelow(object)
 	for _, field := range slices.Concat(levels...) {
 		if path := relativePath(object, field); squash(path) == name {
-			return "write it nested, as " + path
+			return "write it nested, as " + path, field
 		}
 	}
 	// A right name one level away is likelier than a typo, and a typo likelier than a right name further off.
 	if homes := slices.Concat(named(name, levels[0]), named(name, fieldsAbove(object))); len(homes) > 0 {
-		return belongsAt(homes)
+		return belongsAt(homes), homes[0]
 	}
 	if field := nearest(name, fields); field != "" {
-		return "did you mean " + field + "?"
+		return "did you mean " + field + "?", object.member(field)
 	}
 	for _, level := range levels[1:] {
 		if homes := named(name, level); len(homes) > 0 {
-			return belongsAt(homes)
+			return belongsAt(homes), homes[0]
 		}
 	}
 	if len(fields) == 0 {
-		return "this object takes no fields"
+		return "this object takes no fields", nil
 	}
-	return "the fields here are " + strings.Join(fields, ", ")
+	return "the fields here are " + strings.Join(fields, ", "), nil
 }
 
 // squash makes snake_case, camelCase, kebab-case and dotted spellings equal.

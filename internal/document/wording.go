@@ -9,8 +9,12 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
-// maxEcho is how many characters of a user's text a message repeats.
-const maxEcho = 60
+const (
+	// maxEcho is how many characters of a user's text a message repeats.
+	maxEcho = 60
+	// maxListedFields is the longest list of fields that still helps to describe an object.
+	maxListedFields = 12
+)
 
 func shorten(text string) string {
 	count := 0
@@ -72,6 +76,8 @@ func wanted(at *place) string {
 		return "true or false"
 	case at.wants(openapi3.TypeArray):
 		return "a list"
+	case len(at.fields()) > maxListedFields && len(at.schema.Required) > 0:
+		return "an object with at least " + strings.Join(at.schema.Required, " and ")
 	case len(at.fields()) > 0:
 		return "an object (fields: " + strings.Join(at.fields(), ", ") + ")"
 	case at.wants(openapi3.TypeObject):
@@ -79,6 +85,15 @@ func wanted(at *place) string {
 	default:
 		return "a value"
 	}
+}
+
+// missingField adds the schema's description where the type alone does not say what to write.
+func missingField(at *place) string {
+	detail := fmt.Sprintf("%s is required; give %s", at.key, wanted(at))
+	if about := at.declared.Description; about != "" && len(at.schema.Enum) == 0 && !at.wants(openapi3.TypeObject) {
+		return detail + ". " + strings.Join(strings.Fields(about), " ")
+	}
+	return detail
 }
 
 func wrongKind(value any, at *place) string {
