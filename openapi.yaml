@@ -99,6 +99,7 @@ paths:
         - $ref: "#/components/parameters/Reason"
         - $ref: "#/components/parameters/From"
         - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
       requestBody:
         required: true
         content:
@@ -146,6 +147,7 @@ paths:
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/Reason"
         - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/IfMatch"
         - name: Idempotency-Key
           in: header
           description: A repeat with the same key on the same group answers with the first call's operation.

@@ -12,10 +12,29 @@ CREATE TABLE projects (
     sweep_time   timestamptz NOT NULL DEFAULT now(),
     -- A repair is waiting for the brake's verdict, so the next sweep should not wait for its turn.
     sweep_asked  boolean NOT NULL DEFAULT false,
+    -- While this lies ahead, a replica is sweeping the project.
+    sweep_expiry timestamptz NOT NULL DEFAULT now(),
     -- When the last complete sweep began. It stands for every group that the sweep found unchanged.
     observe_time timestamptz,
     sweep_error  text
 );
+
+-- One budget of Compute calls for all replicas. Losing it in a crash costs one burst, so it is not logged.
+CREATE UNLOGGED TABLE budgets (
+    project_id text COLLATE "C" NOT NULL,
+    kind       text NOT NULL,
+    -- When the calls granted so far will have been paid for.
+    paid_time  timestamptz NOT NULL,
+    -- The share of the rate that was left when Compute last said to slow down. It grows back from then on.
+    share      double precision NOT NULL DEFAULT 1,
+    slow_time  timestamptz NOT NULL DEFAULT '2000-01-01',
+    PRIMARY KEY (project_id, kind)
+);
+
+-- +goose StatementBegin
+CREATE FUNCTION current_share(share double precision, slow_time timestamptz) RETURNS double precision
+LANGUAGE sql STABLE AS $$ SELECT least(1, share + extract(epoch FROM now() - slow_time) / 60) $$;
+-- +goose StatementEnd
 
 CREATE TABLE groups (
     uid          uuid PRIMARY KEY,
@@ -49,15 +68,38 @@ CREATE TABLE groups (
     lease_expiry timestamptz,
 
     UNIQUE (project_id, location, name)
-);
+-- A pass rewrites its row several times, which is cheap only while the new version fits on the same page.
+) WITH (fillfactor = 60);
 CREATE INDEX groups_due ON groups (urgent DESC, due_time) WHERE due_time IS NOT NULL;
 CREATE INDEX groups_by_phase ON groups (phase, project_id, location, name);
-CREATE INDEX groups_by_label ON groups USING gin (labels jsonb_path_ops);
+
+-- A narrow copy for selectors. One that matches few groups must look at all of them, and their rows are wide.
+CREATE TABLE group_labels (
+    project_id text COLLATE "C" NOT NULL,
+    location   text COLLATE "C" NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    labels     jsonb NOT NULL,
+    PRIMARY KEY (project_id, location, name),
+    FOREIGN KEY (project_id, location, name) REFERENCES groups (project_id, location, name) ON DELETE CASCADE
+);
+CREATE INDEX group_labels_by_label ON group_labels USING gin (labels);
+
+-- +goose StatementBegin
+CREATE FUNCTION copy_labels() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO group_labels VALUES (NEW.project_id, NEW.location, NEW.name, NEW.labels)
+    ON CONFLICT (project_id, location, name) DO UPDATE SET labels = excluded.labels;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER labels_set AFTER INSERT ON groups FOR EACH ROW EXECUTE FUNCTION copy_labels();
+CREATE TRIGGER labels_changed AFTER UPDATE OF labels ON groups FOR EACH ROW
+WHEN (OLD.labels <> NEW.labels) EXECUTE FUNCTION copy_labels();
 
 -- No foreign key: the history outlives its group.
 CREATE TABLE operations (
     id          uuid PRIMARY KEY,
-    seq         bigint NOT NULL GENERATED ALWAYS AS IDENTITY UNIQUE,
+    seq         bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     group_uid   uuid NOT NULL,
     create_time timestamptz NOT NULL,
     -- The operation as the API shows it. The columns below are for finding it.
@@ -70,8 +112,14 @@ CREATE TABLE operations (
     actor       text NOT NULL GENERATED ALWAYS AS (body ->> 'actor') STORED
 );
 CREATE UNIQUE INDEX operations_one_open ON operations (group_uid) WHERE state IN ('pending', 'running');
-CREATE INDEX operations_by_group ON operations (project_id, location, name, seq);
-CREATE INDEX operations_by_project ON operations (project_id, seq);
+CREATE INDEX operations_by_time ON operations (create_time, seq);
+CREATE INDEX operations_by_group ON operations (name, project_id, location, create_time);
+CREATE INDEX operations_by_name ON operations (name, create_time);
+CREATE INDEX operations_by_project ON operations (project_id, create_time);
+CREATE INDEX operations_by_location ON operations (location, create_time);
+CREATE INDEX operations_by_kind ON operations (kind, create_time);
+CREATE INDEX operations_by_state ON operations (state, create_time);
+CREATE INDEX operations_by_actor ON operations (actor, create_time);
 
 CREATE TABLE idempotency_keys (
     group_uid    uuid NOT NULL REFERENCES groups ON DELETE CASCADE,
@@ -79,3 +127,4 @@ CREATE TABLE idempotency_keys (
     operation_id uuid NOT NULL REFERENCES operations ON DELETE CASCADE,
     PRIMARY KEY (group_uid, key)
 );
+CREATE INDEX idempotency_keys_by_operation ON idempotency_keys (operation_id);

@@ -15,6 +15,16 @@ import (
 	"github.com/migd/migd/internal/server"
 )
 
+const (
+	// defaultWriteRate stays under a quota of 1,500 a minute, with room for a second's burst.
+	defaultWriteRate = 24
+	// defaultReadRate is higher because gets, lists and waits for GCE operations each have a quota of their own, and
+	// a write takes three or four reads.
+	defaultReadRate = 96
+)
+
+func validRate(rate float64) bool { return rate == 0 || rate >= 0.1 && rate <= 1e6 }
+
 type options struct {
 	server.Config
 	listen, dataDir string
@@ -30,6 +40,9 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	flags.BoolVar(&o.Demo, "demo", false, "simulate Compute, so that no real VM is made")
 	flags.StringVar(&o.Compute.Endpoint, "compute-endpoint", "", "scheme and host of the Compute `API` (default: Google)")
 	flags.BoolVar(&o.Compute.NoAuth, "compute-no-auth", false, "look up and send no credentials; needs --compute-endpoint")
+	flags.Float64Var(&o.Compute.WriteRate, "compute-rate", defaultWriteRate, "writes a second to Compute, per project and across replicas; if given, also reads; 0 is unpaced")
+	flags.Float64Var(&o.Compute.ReadRate, "compute-read-rate", defaultReadRate, "reads a second, if they should differ from --compute-rate")
+	retentionDays := flags.Int("history-retention-days", 400, "how long ended operations are kept")
 	flags.DurationVar(&o.Reconcile.SweepInterval, "sweep-interval", 30*time.Second, "how often each project is checked for drift")
 	flags.BoolVar(&o.StartPaused, "start-paused", false, "pause all writes to Compute, on every replica, until POST /v1/resume")
 	flags.IntVar(&o.Reconcile.BrakeGroups, "brake-groups", 5, "hold repairs that remove or restart VMs when at least this many groups of a project need one...")
@@ -49,6 +62,15 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	if flags.NArg() > 0 {
 		return o, fmt.Errorf("%q is not a flag; --help lists them", flags.Arg(0))
 	}
+	given := map[string]bool{}
+	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	if given["compute-rate"] && !given["compute-read-rate"] {
+		o.Compute.ReadRate = o.Compute.WriteRate
+	}
+	if *retentionDays < 1 || *retentionDays > 36500 {
+		return o, errors.New("--history-retention-days must be between 1 and 36500")
+	}
+	o.Reconcile.HistoryRetention = time.Duration(*retentionDays) * 24 * time.Hour
 	return o, o.check()
 }
 
@@ -63,6 +85,8 @@ func (o options) check() error {
 		return errors.New("--demo brings its own simulator; drop --compute-endpoint and --compute-no-auth")
 	case o.DatabaseURL != "" && o.dataDir != "":
 		return errors.New("--data-dir is for migd's own Postgres; give it or --database-url, not both")
+	case !validRate(o.Compute.WriteRate) || !validRate(o.Compute.ReadRate):
+		return errors.New("--compute-rate and --compute-read-rate must be 0, for no pacing, or from 0.1 to 1000000")
 	case o.Reconcile.SweepInterval < 10*time.Millisecond:
 		return errors.New("--sweep-interval must be at least 10ms")
 	case o.Reconcile.BrakeGroups < 1 || !(o.Reconcile.BrakeShare > 0 && o.Reconcile.BrakeShare <= 1):

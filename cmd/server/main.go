@@ -15,7 +15,6 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/migd/migd/internal/demo"
-	"github.com/migd/migd/internal/gce"
 	"github.com/migd/migd/internal/localpg"
 	"github.com/migd/migd/internal/server"
 )
@@ -56,7 +55,7 @@ func run(o options) (err error) {
 			return err
 		}
 		defer stopSimulator()
-		o.Compute = gce.Config{Endpoint: endpoint, NoAuth: true}
+		o.Compute.Endpoint, o.Compute.NoAuth = endpoint, true
 	}
 	replica, err := server.New(ctx, o.Config)
 	if err != nil {

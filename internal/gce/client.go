@@ -26,11 +26,15 @@ type Config struct {
 	NoAuth bool
 	// CallTimeout bounds each request; by default a minute. Too short a time makes large lists fail.
 	CallTimeout time.Duration
+	// ReadRate and WriteRate are calls a second, for each project. 0 is unpaced. Any other rate needs Budgets.
+	ReadRate, WriteRate float64
+	Budgets             Budgets
 }
 
 // Client calls Compute. It never retries: the reconciler does, with its state in Postgres.
 type Client struct {
-	http *http.Client
+	http  *http.Client
+	pacer *pacer
 
 	zonalManagers       *compute.InstanceGroupManagersClient
 	regionalManagers    *compute.RegionInstanceGroupManagersClient
@@ -58,7 +62,9 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	if config.Endpoint != "" {
 		options = append(options, option.WithEndpoint(strings.TrimSuffix(config.Endpoint, "/")))
 	}
-	c := &Client{http: httpClient}
+	c := &Client{http: httpClient, pacer: &pacer{
+		budgets: config.Budgets, rates: map[string]float64{reads: config.ReadRate, writes: config.WriteRate}, queues: map[budget]*queue{},
+	}}
 	err = errors.Join(
 		connect(ctx, &c.zonalManagers, compute.NewInstanceGroupManagersRESTClient, options),
 		connect(ctx, &c.regionalManagers, compute.NewRegionInstanceGroupManagersRESTClient, options),

@@ -33,21 +33,21 @@ func (c *Client) Inventory(ctx context.Context, project string) (*Inventory, err
 	// Without partial success, one unreachable zone fails the whole list.
 	lists.Go(func() error {
 		pages := c.zonalManagers.AggregatedList(ctx, &pb.AggregatedListInstanceGroupManagersRequest{Project: project, ReturnPartialSuccess: new(true)})
-		return each(ctx, pages, func(scope compute.InstanceGroupManagersScopedListPair) {
+		return each(ctx, c, project, pages, func(scope compute.InstanceGroupManagersScopedListPair) {
 			inventory.noteUnreachable(pages.Response, scope.Key, scope.Value.GetWarning())
 			store(inventory, scope.Value.GetInstanceGroupManagers()...)
 		})
 	})
 	lists.Go(func() error {
 		pages := c.zonalAutoscalers.AggregatedList(ctx, &pb.AggregatedListAutoscalersRequest{Project: project, ReturnPartialSuccess: new(true)})
-		return each(ctx, pages, func(scope compute.AutoscalersScopedListPair) {
+		return each(ctx, c, project, pages, func(scope compute.AutoscalersScopedListPair) {
 			inventory.noteUnreachable(pages.Response, scope.Key, scope.Value.GetWarning())
 			store(inventory, scope.Value.GetAutoscalers()...)
 		})
 	})
 	lists.Go(func() error {
 		pages := c.healthChecks.List(ctx, &pb.ListHealthChecksRequest{Project: project})
-		return each(ctx, pages, func(check *pb.HealthCheck) { store(inventory, check) })
+		return each(ctx, c, project, pages, func(check *pb.HealthCheck) { store(inventory, check) })
 	})
 	if err := lists.Wait(); err != nil {
 		return nil, err

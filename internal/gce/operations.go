@@ -35,24 +35,30 @@ func decodeOperation(live *pb.Operation) Operation {
 //
 // The client's own Operation.Wait is no use here: it can miss a failure, sleeps for up to a minute, and cannot be
 // taken up by another process.
-func (c *Client) Await(ctx context.Context, target spec.Ref, name string) (Operation, error) {
-	// Compute holds the answer for up to two minutes, which the call timeout would count as a failure.
-	held, cancel := context.WithTimeout(ctx, c.http.Timeout*3/4)
-	defer cancel()
-	var live *pb.Operation
-	var err error
+func (c *Client) Await(ctx context.Context, target spec.Ref, name string) (operation Operation, err error) {
+	err = c.paced(ctx, target.Project, func() error {
+		// Compute holds the answer for up to two minutes, which the call timeout would count as a failure.
+		held, cancel := context.WithTimeout(ctx, c.http.Timeout*3/4)
+		defer cancel()
+		live, err := c.waitNow(held, target, name)
+		if err != nil && held.Err() != nil && ctx.Err() == nil {
+			err = nil
+		}
+		operation = decodeOperation(live)
+		return err
+	})
+	return operation, err
+}
+
+func (c *Client) waitNow(ctx context.Context, target spec.Ref, name string) (*pb.Operation, error) {
 	switch {
 	case target.Scope == spec.Global:
-		live, err = c.globalOperations.Wait(held, &pb.WaitGlobalOperationRequest{Project: target.Project, Operation: name})
+		return c.globalOperations.Wait(ctx, &pb.WaitGlobalOperationRequest{Project: target.Project, Operation: name})
 	case target.Regional():
-		live, err = c.regionOperations.Wait(held, &pb.WaitRegionOperationRequest{Project: target.Project, Region: target.Location(), Operation: name})
+		return c.regionOperations.Wait(ctx, &pb.WaitRegionOperationRequest{Project: target.Project, Region: target.Location(), Operation: name})
 	default:
-		live, err = c.zoneOperations.Wait(held, &pb.WaitZoneOperationRequest{Project: target.Project, Zone: target.Location(), Operation: name})
+		return c.zoneOperations.Wait(ctx, &pb.WaitZoneOperationRequest{Project: target.Project, Zone: target.Location(), Operation: name})
 	}
-	if err != nil && held.Err() != nil && ctx.Err() == nil {
-		return Operation{Name: name}, nil
-	}
-	return decodeOperation(live), classify(err)
 }
 
 // FindOperation looks for the operation that a request started, for when its reply was lost.
@@ -67,7 +73,7 @@ func (c *Client) FindOperation(ctx context.Context, target spec.Ref, requestID s
 	default:
 		pages = c.zoneOperations.List(ctx, &pb.ListZoneOperationsRequest{Project: target.Project, Zone: target.Location(), Filter: filter})
 	}
-	operations, err := collect(ctx, pages, decodeOperation)
+	operations, err := collect(ctx, c, target.Project, pages, decodeOperation)
 	// If Compute forgot the request id and ran the request twice, the run that worked is the one that counts.
 	for _, candidate := range operations {
 		if !found || operation.Failure != nil {

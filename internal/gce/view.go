@@ -3,6 +3,7 @@ package gce
 import (
 	"context"
 	"slices"
+	"time"
 
 	pb "cloud.google.com/go/compute/apiv1beta/computepb"
 	"golang.org/x/sync/errgroup"
@@ -26,6 +27,7 @@ type reading struct {
 	live resource
 	// writes is how many writes the view had made when this was read.
 	writes    int
+	time      time.Time
 	instances []plan.Instance
 	configs   map[string]plan.InstanceConfig
 	listed    bool
@@ -109,7 +111,7 @@ func (v *View) read(ctx context.Context, memory plan.Memory, refs ...spec.Ref) e
 		return err
 	}
 	for i, ref := range missing {
-		v.reads[ref] = &reading{live: found[i], writes: v.writes}
+		v.reads[ref] = &reading{live: found[i], writes: v.writes, time: time.Now()}
 	}
 	return nil
 }
@@ -138,10 +140,11 @@ func (v *View) addVMs(ctx context.Context, goal plan.Goal, m *plan.Manager) (err
 // Forget makes the next Observe read a resource again.
 func (v *View) Forget(ref spec.Ref) { delete(v.reads, ref) }
 
-// Fresh reports whether a resource was read after the view's last write, and so after any wait for one.
-func (v *View) Fresh(ref spec.Ref) bool {
+// Fresh reports whether a resource was read after the view's last write, and so after any wait for one, and also
+// after since.
+func (v *View) Fresh(ref spec.Ref, since time.Time) bool {
 	r := v.reads[ref]
-	return r != nil && r.writes == v.writes
+	return r != nil && r.writes == v.writes && !r.time.Before(since)
 }
 
 // wrote forgets what a write changes. A manager and its autoscaler each show the other in their status.

@@ -22,7 +22,7 @@ type write struct {
 }
 
 // Start sends an action and gives the GCE operation that carries it out. Compute ignores a repeat of requestID,
-// except in the two calls that take none.
+// except in the two calls that take none. The caller has waited for its turn with AwaitWriteTurn.
 func (v *View) Start(ctx context.Context, action plan.Action, requestID string) (Operation, error) {
 	target := action.Target
 	w := write{v.client, action, target.Project, target.Location(), target.Name, &requestID, spec.Value(v.reads[target]).live}
@@ -44,7 +44,7 @@ func (v *View) Start(ctx context.Context, action plan.Action, requestID string) 
 		started, err = w.zonalManager(ctx)
 	}
 	if err != nil {
-		return Operation{}, classify(err)
+		return Operation{}, v.client.pacer.answered(ctx, budget{target.Project, writes}, err)
 	}
 	return decodeOperation(started.Proto()), nil
 }

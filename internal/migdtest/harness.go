@@ -42,6 +42,8 @@ type Options struct {
 	Reconcile reconcile.Config
 	// CallTimeout is how long a Compute call may hang.
 	CallTimeout time.Duration
+	// ReadRate and WriteRate pace the calls. By default they are unpaced.
+	ReadRate, WriteRate float64
 	// DatabaseURL is a fresh database by default.
 	DatabaseURL string
 	StartPaused bool
@@ -100,7 +102,7 @@ func (h *Harness) Start() {
 	done := make(chan error, 1)
 	replica, err := server.New(ctx, server.Config{
 		DatabaseURL: h.Options.DatabaseURL, StartPaused: h.Options.StartPaused, Reconcile: h.Options.Reconcile, Log: log,
-		Compute: gce.Config{Endpoint: h.SimURL, NoAuth: true, CallTimeout: h.Options.CallTimeout},
+		Compute: gce.Config{Endpoint: h.SimURL, NoAuth: true, CallTimeout: h.Options.CallTimeout, ReadRate: h.Options.ReadRate, WriteRate: h.Options.WriteRate},
 	})
 	var listener net.Listener
 	if err == nil {

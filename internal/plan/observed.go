@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/migd/migd/internal/spec"
 )
@@ -137,4 +138,7 @@ func (m *Manager) HidesFailures() bool {
 type Snapshot struct {
 	Refs   []spec.Ref `json:"refs,omitempty"`
 	Digest string     `json:"digest,omitempty"`
+	// DetailTime is when the group was last read for what no list shows: per-instance configs, and VMs that are not
+	// repaired. It is zero for a group that has neither.
+	DetailTime time.Time `json:"detail_time,omitzero"`
 }

@@ -42,7 +42,7 @@ func (p *pass) act(ctx context.Context, action plan.Action) error {
 	if err := p.follow(ctx, started); err != nil {
 		return err
 	}
-	if call.Step.State == resource.StepStateSucceeded && action.Target.Collection == spec.Autoscalers {
+	if last := p.unrecorded[len(p.unrecorded)-1]; last.State == resource.StepStateSucceeded && action.Target.Collection == spec.Autoscalers {
 		p.progress.Memory.ScalingControl = spec.Value(action.To.AutoscalerConfig).ScalingControl
 	}
 	return nil
@@ -52,7 +52,7 @@ func (p *pass) act(ctx context.Context, action plan.Action) error {
 // with that same failure.
 func (p *pass) newCall(action plan.Action) *store.Call {
 	call := &store.Call{
-		Verb: action.Verb, Target: action.Target, Digest: action.Digest(), Generation: p.claim.Group.Generation,
+		Verb: action.Verb, Target: action.Target, Digest: action.Digest(), Generation: p.group.Generation,
 		Step: resource.Step{
 			Call: action.Call(), Resource: action.Target.String(), Reason: action.Reason,
 			State: resource.StepStateRunning, RequestID: uuid.NewString(), StartTime: resource.Now(),
@@ -71,12 +71,12 @@ func (p *pass) startFailed(failure *gce.Error) error {
 	if failure.Unanswered {
 		// The call stays open, and the next pass looks for its GCE operation.
 		call.Step.Error = errorOf(failure)
-		return errors.Join(p.recordStep(nil), failure)
+		return failure
 	}
 	if !call.Repeat {
 		p.changeOwned(func(owned *plan.Owned) { owned.Insert = nil })
 	}
-	return p.endCall(failure, nil)
+	return p.endCall(failure)
 }
 
 // settle learns how the call went that an earlier pass left open.
@@ -84,8 +84,9 @@ func (p *pass) settle(ctx context.Context) error {
 	call := p.progress.Call
 	if name := call.Step.GCEOperation; name != nil {
 		// Waiting gates nothing. Only an insert must be seen out, or nobody would own what it makes.
-		if call.Generation != p.claim.Group.Generation && call.Verb != plan.Create && time.Since(call.Step.StartTime) > p.config.SettleTime {
-			return p.abandonCall()
+		if call.Generation != p.group.Generation && call.Verb != plan.Create && time.Since(call.Step.StartTime) > p.config.SettleTime {
+			p.closeCall(resource.StepStateUnknown)
+			return nil
 		}
 		return p.await(ctx, *name)
 	}
@@ -97,7 +98,8 @@ func (p *pass) settle(ctx context.Context) error {
 		return p.follow(ctx, found)
 	}
 	p.progress.Unanswered = call
-	return p.abandonCall()
+	p.closeCall(resource.StepStateUnknown)
+	return nil
 }
 
 func (p *pass) follow(ctx context.Context, operation gce.Operation) error {
@@ -106,7 +108,7 @@ func (p *pass) follow(ctx context.Context, operation gce.Operation) error {
 		return p.operationDone(operation)
 	}
 	p.own(operation)
-	if err := p.recordStep(nil); err != nil {
+	if err := p.recordAcceptance(); err != nil {
 		return err
 	}
 	return p.await(ctx, operation.Name)
@@ -122,7 +124,8 @@ func (p *pass) await(ctx context.Context, name string) error {
 				owned.Insert = nil
 			}
 		})
-		return p.abandonCall()
+		p.closeCall(resource.StepStateUnknown)
+		return nil
 	case err != nil:
 		return err
 	case !operation.Done:
@@ -143,30 +146,21 @@ func (p *pass) operationDone(operation gce.Operation) error {
 			owned.Insert = nil
 		}
 	})
-	var warnings []spec.Finding
 	for _, warning := range operation.Warnings {
-		warnings = append(warnings, spec.Finding{Detail: "Compute warns: " + warning})
+		p.warnings = append(p.warnings, spec.Finding{Detail: "Compute warns: " + warning})
 	}
-	return p.endCall(failure, warnings)
+	return p.endCall(failure)
 }
 
-func (p *pass) endCall(failure *gce.Error, warnings []spec.Finding) error {
-	call := p.progress.Call
-	call.Step.State, call.Step.EndTime = resource.StepStateSucceeded, new(resource.Now())
+func (p *pass) endCall(failure *gce.Error) error {
 	if failure == nil {
 		p.progress.UnsteadySince = time.Time{}
-		return p.recordStep(warnings)
+		p.closeCall(resource.StepStateSucceeded)
+		return nil
 	}
-	call.Step.State, call.Step.Error = resource.StepStateFailed, errorOf(failure)
-	if err := p.recordStep(warnings); err != nil {
-		return err
-	}
+	p.progress.Call.Step.Error = errorOf(failure)
+	p.closeCall(resource.StepStateFailed)
 	return refusal{failure}
-}
-
-func (p *pass) abandonCall() error {
-	p.progress.Call.Step.State, p.progress.Call.Step.EndTime = resource.StepStateUnknown, new(resource.Now())
-	return p.recordStep(nil)
 }
 
 func errorOf(failure *gce.Error) *spec.Error {

@@ -21,8 +21,11 @@ type Config struct {
 	// SettleTime is how long a request that got no answer may still land, and how long a GCE operation may hold up a
 	// newer spec; 2m. If it is too short, a late insert leaves a resource that nobody owns.
 	SettleTime time.Duration
-	// MaxPasses is how many groups one replica works on at once; 1000. Most of a pass is waiting.
-	MaxPasses int
+	// ProjectPasses is how many groups of one project a replica works on at once; 1000. Most of a pass is waiting.
+	// The replica's own limit is twenty times that, so that slow projects leave room for the others.
+	ProjectPasses int
+	// HistoryRetention is how long an ended operation is kept; 400 days.
+	HistoryRetention time.Duration
 	// BrakeGroups and BrakeShare say when repairs that remove or restart VMs are held: when at least this many of a
 	// project's groups need one (5), and they are at least this share of them (0.2).
 	BrakeGroups int
@@ -35,7 +38,8 @@ func (c Config) withDefaults() Config {
 	c.PollInterval = cmp.Or(c.PollInterval, time.Second)
 	c.RetryDelay = cmp.Or(c.RetryDelay, 500*time.Millisecond)
 	c.SettleTime = cmp.Or(c.SettleTime, 2*time.Minute)
-	c.MaxPasses = cmp.Or(c.MaxPasses, 1000)
+	c.ProjectPasses = cmp.Or(c.ProjectPasses, 1000)
+	c.HistoryRetention = cmp.Or(c.HistoryRetention, 400*24*time.Hour)
 	c.BrakeGroups = cmp.Or(c.BrakeGroups, 5)
 	c.BrakeShare = cmp.Or(c.BrakeShare, 0.2)
 	return c
@@ -50,12 +54,12 @@ func (c Config) terminalDelay(failures int) time.Duration {
 }
 
 // pollDelay looks often at a change that has just been made, and seldom at one that drags on.
-func (c Config) pollDelay(since time.Time) time.Duration {
-	return jitter(max(c.PollInterval, min(time.Since(since)/4, c.SweepInterval)))
+func (c Config) pollDelay(elapsed time.Duration) time.Duration {
+	return jitter(max(c.PollInterval, min(elapsed, c.SweepInterval)))
 }
 
-// resyncDelay is for what no list shows. Such groups cost calls of their own, so they are looked at less often.
-func (c Config) resyncDelay() time.Duration { return jitter(10 * c.SweepInterval) }
+// detailInterval is the least time between two looks at what no list shows, which costs calls for each group.
+func (c Config) detailInterval() time.Duration { return 10 * c.SweepInterval }
 
 func backoff(first, longest time.Duration, failures int) time.Duration {
 	return jitter(min(first<<min(max(failures-1, 0), 16), longest))

@@ -29,16 +29,17 @@ type outcome struct {
 // finish records the pass and gives up the lease. stopped is why it stopped short, if it did.
 func (p *pass) finish(ctx context.Context, stopped error) (store.Next, error) {
 	var ended *resource.Operation
+	progress := p.progress
 	next, err := p.store.Release(ctx, p.claim, func(l *store.Leased) store.Next {
+		ended, p.progress = nil, progress
+		p.catchUp(l)
+		p.recordOpenCall(l)
 		_, fromCompute := errors.AsType[*gce.Error](stopped)
 		concluded := stopped == nil || fromCompute || slices.Contains([]error{errPaused, errBraked, errStillRunning}, stopped)
 		if p.superseded(l) || !concluded {
 			// What was learnt about Compute still holds. The rest is for the next pass to say.
-			l.Group.Progress = p.progress
-			if l.Operation != nil {
-				for _, step := range p.unrecorded {
-					l.Operation.Record(step, true)
-				}
+			if errors.Is(stopped, store.ErrUnavailable) {
+				return store.Next{Delay: p.config.RetryDelay}
 			}
 			return store.Next{}
 		}
@@ -57,7 +58,7 @@ func (p *pass) finish(ctx context.Context, stopped error) (store.Next, error) {
 }
 
 func (p *pass) record(l *store.Leased, out outcome, stopped error) {
-	g := l.Group
+	g := &l.Group
 	if l.Operation != nil || p.bringsNews(out) {
 		operation := p.openOperation(l)
 		operation.Warn(p.plan.Warnings...)
@@ -75,6 +76,9 @@ func (p *pass) record(l *store.Leased, out outcome, stopped error) {
 	p.describe(g, out.verdict)
 	g.Progress = p.progress
 	if snapshot, whole := p.view.Snapshot(); whole && !p.observeTime.IsZero() {
+		if m := p.observed.Manager; m != nil && (m.Detailed || m.HidesFailures()) {
+			snapshot.DetailTime = p.observeTime
+		}
 		g.Snapshot = snapshot
 	}
 	switch {
@@ -105,7 +109,7 @@ func (p *pass) conclude(stopped error, l *store.Leased) outcome {
 	}
 	p.progress.Failures = 0
 	// Whoever ends a pause or releases the brake wakes the group. The delay only covers a wake-up that went astray.
-	later := store.Next{Delay: p.config.resyncDelay()}
+	later := store.Next{Delay: jitter(p.config.detailInterval())}
 	switch {
 	case errors.Is(stopped, errStillRunning):
 		step := p.progress.Call.Step
@@ -157,13 +161,10 @@ func (p *pass) converged() outcome {
 	}
 	health := assess(p.goal, p.observed, p.plan, time.Since(p.progress.UnsteadySince))
 	out := outcome{verdict: health.verdict, applied: true, end: resource.OperationStateSucceeded, next: store.Next{Rest: true}}
-	if m := p.observed.Manager; m.Detailed || m.HidesFailures() {
-		out.next = store.Next{Delay: p.config.resyncDelay()}
-	}
 	if health.steady {
 		p.progress.UnsteadySince = time.Time{}
 	} else {
-		out.next = store.Next{Delay: p.config.pollDelay(p.progress.UnsteadySince)}
+		out.next = store.Next{Delay: p.config.pollDelay(2 * time.Since(p.progress.UnsteadySince))}
 	}
 
 	wait, kind := spec.Value(p.goal.Spec.WaitForInstances), spec.Value(p.operation).Kind
@@ -184,7 +185,8 @@ func (p *pass) wait(out outcome, timeout time.Duration) outcome {
 		p.progress.WaitingSince = resource.Now()
 	}
 	left := timeout - time.Since(p.progress.WaitingSince)
-	out.end, out.next = "", store.Next{Delay: p.config.pollDelay(p.progress.WaitingSince)}
+	// Someone is waiting, so the looks are closer together than those that only keep the status true.
+	out.end, out.next = "", store.Next{Delay: p.config.pollDelay(time.Since(p.progress.WaitingSince) / 4)}
 	if left > 0 {
 		out.next.Delay = min(out.next.Delay, left)
 		return out

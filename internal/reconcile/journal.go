@@ -15,12 +15,14 @@ const actor = "migd"
 
 // recordIntent stores a call before it is sent. It is the last point at which a newer write or a pause stops it.
 func (p *pass) recordIntent(call *store.Call) error {
-	before, operation := p.progress, p.operation
+	before := p.progress
 	p.progress.Call = call
 	p.changeOwned(func(owned *plan.Owned) {
 		owned.Insert = &plan.Insert{RequestID: call.Step.RequestID, SendTime: call.Step.StartTime}
 	})
+	var operation *resource.Operation
 	err := p.save(func(l *store.Leased) error {
+		operation = nil
 		switch {
 		case p.superseded(l):
 			return errSuperseded
@@ -33,59 +35,72 @@ func (p *pass) recordIntent(call *store.Call) error {
 		operation = p.openOperation(l)
 		operation.Record(call.Step, true)
 		operation.Warn(p.plan.Warnings...)
-		p.describe(l.Group, working("applying", fmt.Sprintf("Calling %s on %s: %s.", call.Step.Call, call.Target.Name, call.Step.Reason)))
+		p.describe(&l.Group, working("applying", fmt.Sprintf("Calling %s on %s: %s.", call.Step.Call, call.Target.Name, call.Step.Reason)))
 		return nil
 	})
 	if err != nil {
 		p.progress = before
+	} else if operation != nil {
+		p.operation = operation
+	}
+	return err
+}
+
+// recordAcceptance stores the open call's GCE operation. It does so even after a newer write, whose operation
+// inherits the step.
+func (p *pass) recordAcceptance() error {
+	return p.save(func(l *store.Leased) error {
+		p.recordOpenCall(l)
+		return nil
+	})
+}
+
+func (p *pass) recordOpenCall(l *store.Leased) {
+	if call := p.progress.Call; call != nil && l.Operation != nil {
+		l.Operation.Record(call.Step, false)
+	}
+}
+
+// closeCall needs no save of its own. If the process dies before the next, the call is still open in the database,
+// and Compute is asked about it again.
+func (p *pass) closeCall(state resource.StepState) {
+	step := p.progress.Call.Step
+	step.State, step.EndTime = state, new(resource.Now())
+	p.unrecorded, p.progress.Call = append(p.unrecorded, step), nil
+}
+
+func (p *pass) save(change func(*store.Leased) error) error {
+	asked, recorded := time.Now(), false
+	err := p.store.Save(p.lease.ctx, p.claim, p.config.LeaseTime, func(l *store.Leased) error {
+		p.catchUp(l)
+		err := change(l)
+		recorded = l.Operation != nil
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	if operation != nil {
-		p.operation, p.unrecorded = operation, nil
+	p.lease.extend(asked.Add(p.config.LeaseTime))
+	if recorded {
+		p.unrecorded = nil
 	}
 	return nil
 }
 
-// recordStep stores how the open call stands. It does so even after a newer write, whose operation inherits the step.
-func (p *pass) recordStep(warnings []spec.Finding) error {
-	step := p.progress.Call.Step
-	ended := step.State != resource.StepStateRunning
-	call := p.progress.Call
-	if ended {
-		p.progress.Call = nil
-	}
-	recorded := false
-	err := p.save(func(l *store.Leased) error {
-		if recorded = l.Operation != nil; recorded {
+// catchUp writes down what the pass has learnt since its last save.
+func (p *pass) catchUp(l *store.Leased) {
+	l.Group.Progress = p.progress
+	if l.Operation != nil {
+		for _, step := range p.unrecorded {
 			l.Operation.Record(step, false)
-			l.Operation.Warn(warnings...)
 		}
-		return nil
-	})
-	if err != nil {
-		// The call stays open until its end is in the history.
-		call.Step.State, call.Step.EndTime, p.progress.Call = resource.StepStateRunning, nil, call
-	} else if ended && !recorded {
-		p.unrecorded = append(p.unrecorded, step)
+		l.Operation.Warn(p.warnings...)
 	}
-	return err
-}
-
-func (p *pass) save(change func(*store.Leased) error) error {
-	asked := time.Now()
-	err := p.store.Save(p.lease.ctx, p.lease.Lease, p.config.LeaseTime, func(l *store.Leased) error {
-		l.Group.Progress = p.progress
-		return change(l)
-	})
-	if err == nil {
-		p.lease.extend(asked.Add(p.config.LeaseTime))
-	}
-	return err
 }
 
 // superseded reports whether a caller has written since the claim, so that this pass speaks of the past.
 func (p *pass) superseded(l *store.Leased) bool {
-	return l.Group.Generation != p.claim.Group.Generation || spec.Value(l.Operation).ID != spec.Value(p.operation).ID
+	return l.Group.Generation != p.group.Generation || spec.Value(l.Operation).ID != spec.Value(p.operation).ID
 }
 
 // openOperation gives the operation that this pass works for, and starts one in migd's name if there is none.
@@ -99,9 +114,7 @@ func (p *pass) openOperation(l *store.Leased) *resource.Operation {
 			kind = resource.OperationKindDelete
 		}
 		l.Operation = l.Group.NewOperation(kind, store.Caller{Actor: actor, Reason: reason}, p.drift)
-		for _, step := range p.unrecorded {
-			l.Operation.Record(step, true)
-		}
+		p.catchUp(l)
 	}
 	if l.Operation.Kind == resource.OperationKindReconcile && len(l.Operation.Changes) == 0 && p.drift != nil {
 		l.Operation.Changes = p.drift

@@ -19,6 +19,11 @@ type lease struct {
 	// ctx ends with the lease.
 	ctx    context.Context
 	cancel context.CancelFunc
+	// wanted ends sooner if a caller writes to the group, so that a newer spec never queues behind an older one.
+	wanted  context.Context
+	unwant  context.CancelFunc
+	claimed store.Renewal
+	project string
 
 	mu     sync.Mutex
 	expiry time.Time
@@ -42,27 +47,48 @@ func (l *lease) extend(expiry time.Time) {
 }
 
 type leases struct {
-	time time.Duration
-	mu   sync.Mutex
-	held map[store.Lease]*lease
+	time      time.Duration
+	mu        sync.Mutex
+	held      map[store.Lease]*lease
+	byProject map[string]int
 }
 
-func (ls *leases) hold(ctx context.Context, granted store.Lease, asked time.Time) *lease {
-	l := &lease{Lease: granted, expiry: asked.Add(ls.time)}
+func (ls *leases) hold(ctx context.Context, claim *store.Claim, asked time.Time) *lease {
+	g := &claim.Claimed.Group
+	l := &lease{Lease: claim.Lease, expiry: asked.Add(ls.time), project: g.ProjectID}
+	l.claimed = store.Renewal{Lease: claim.Lease, Generation: g.Generation, Urgent: g.Urgent}
 	l.ctx, l.cancel = context.WithCancel(ctx)
+	l.wanted, l.unwant = context.WithCancel(l.ctx)
 	l.timer = time.AfterFunc(time.Until(l.expiry), l.cancel)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ls.held[granted] = l
+	ls.held[claim.Lease] = l
+	ls.byProject[l.project]++
 	return l
 }
 
-func (ls *leases) drop(l *lease) {
+// drop gives how many leases are left in the same project.
+func (ls *leases) drop(l *lease) int {
 	l.timer.Stop()
 	l.cancel()
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	delete(ls.held, l.Lease)
+	if ls.byProject[l.project]--; ls.byProject[l.project] == 0 {
+		delete(ls.byProject, l.project)
+	}
+	return ls.byProject[l.project]
+}
+
+func (ls *leases) projectsWith(leases int) (projects []string) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for project, count := range ls.byProject {
+		if count >= leases {
+			projects = append(projects, project)
+		}
+	}
+	return projects
 }
 
 func (ls *leases) count() int {
@@ -95,8 +121,12 @@ func (r *Reconciler) heartbeat(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("cannot renew leases", zap.Error(err))
 		}
-		for _, granted := range renewed {
-			held[granted].extend(asked.Add(r.config.LeaseTime))
+		for _, renewal := range renewed {
+			l := held[renewal.Lease]
+			l.extend(asked.Add(r.config.LeaseTime))
+			if renewal != l.claimed {
+				l.unwant()
+			}
 		}
 	}
 }

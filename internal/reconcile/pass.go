@@ -27,11 +27,16 @@ var (
 // maxSends is how often one pass sends the same write. If it is still needed then, it does not stick.
 const maxSends = 3
 
+// longestLook is how old the read that a change rests on may be when its turn comes. An older one is made again.
+const longestLook = 2 * time.Second
+
 // pass is one turn at one group, under a lease.
 type pass struct {
 	*Reconciler
 	log   *zap.Logger
-	claim store.Claim
+	claim *store.Claim
+	// group is as it was claimed.
+	group *store.Group
 	lease *lease
 	view  *gce.View
 
@@ -39,8 +44,12 @@ type pass struct {
 	progress store.Progress
 	// operation is the open one as last saved, or nil.
 	operation *resource.Operation
-	// unrecorded are steps made with no operation open. They enter the history only if they bring news.
+	// unrecorded are the steps that have ended since the last save. While no operation is open they pile up, and
+	// enter the history only if they bring news.
 	unrecorded []resource.Step
+	warnings   []spec.Finding
+	// turnTime is when the pass was allowed its next write. It is zero until then.
+	turnTime time.Time
 
 	// observed and plan are from the last observation; observeTime is zero if there was none.
 	observed    plan.Observed
@@ -52,11 +61,12 @@ type pass struct {
 	failedDigest string
 }
 
-func (r *Reconciler) newPass(claim store.Claim, held *lease) *pass {
-	key := claim.Group.Key()
+func (r *Reconciler) newPass(claim *store.Claim, held *lease) *pass {
+	g := &claim.Claimed.Group
+	key := g.Key()
 	p := &pass{
 		Reconciler: r, log: r.log.With(zap.Stringer("group", key)), claim: claim, lease: held, view: r.compute.View(key),
-		progress: claim.Group.Progress, operation: claim.Operation,
+		group: g, progress: g.Progress, operation: claim.Claimed.Operation,
 	}
 	if p.operation != nil && p.operation.State == resource.OperationStatePending {
 		p.progress.Failures, p.progress.FailedDigest = 0, ""
@@ -67,9 +77,12 @@ func (r *Reconciler) newPass(claim store.Claim, held *lease) *pass {
 
 // run has one exit: whatever stops the pass, finish records it, even during shutdown.
 func (p *pass) run(running context.Context) store.Next {
-	ctx, cancel := context.WithCancel(p.lease.ctx)
+	ctx, cancel := context.WithCancel(p.lease.wanted)
 	defer cancel()
 	defer context.AfterFunc(running, cancel)()
+	if !p.group.Urgent {
+		ctx = gce.InBackground(ctx)
+	}
 
 	err := p.guarded(ctx)
 	if ctx.Err() != nil && err != nil {
@@ -95,7 +108,7 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 }
 
 func (p *pass) converge(ctx context.Context) (err error) {
-	if p.goal, err = p.claim.Group.Goal(); err != nil {
+	if p.goal, err = p.group.Goal(); err != nil {
 		return &gce.Error{Code: "internal_error", Message: err.Error()}
 	}
 	sends := map[string]int{}
@@ -112,7 +125,7 @@ func (p *pass) converge(ctx context.Context) (err error) {
 	var queue []plan.Action
 	for {
 		// Only an insert may go on what was read before the last write, since it cannot harm what is there.
-		if len(queue) == 0 || (queue[0].Verb != plan.Create && !p.view.Fresh(queue[0].Target)) {
+		if len(queue) == 0 || (queue[0].Verb != plan.Create && !p.view.Fresh(queue[0].Target, p.turnTime.Add(-longestLook))) {
 			if len(queue) > 0 {
 				p.view.Forget(queue[0].Target)
 			}
@@ -128,7 +141,14 @@ func (p *pass) converge(ctx context.Context) (err error) {
 			p.failedDigest = digest
 			return err
 		}
-		sends[digest]++
+		if p.turnTime.IsZero() {
+			if err := p.compute.AwaitWriteTurn(ctx, p.goal.Key.Project); err != nil {
+				return err
+			}
+			p.turnTime = time.Now()
+			continue
+		}
+		sends[digest], p.turnTime = sends[digest]+1, time.Time{}
 		switch err := p.act(ctx, action); {
 		case err == nil:
 			queue, refusals[digest] = queue[1:], nil
@@ -151,7 +171,7 @@ func (p *pass) giveUp(action plan.Action, sends int, refused error) error {
 	failure, _ := errors.AsType[*gce.Error](refused)
 	limit := maxSends
 	// Applying a config may restart its VM, and a retry of a known failure is only a look at whether it has passed.
-	if action.Verb == plan.ApplyUpdates || action.Digest() == p.claim.Group.Progress.FailedDigest && p.operation == nil {
+	if action.Verb == plan.ApplyUpdates || action.Digest() == p.group.Progress.FailedDigest && p.operation == nil {
 		limit = 1
 	}
 	switch {
@@ -181,7 +201,7 @@ func (p *pass) replan(ctx context.Context) error {
 	if p.drift == nil {
 		p.drift = p.plan.Changes()
 	}
-	if p.needsClearance() && p.claim.Group.Brake != store.BrakeCleared {
+	if p.needsClearance() && p.group.Brake != store.BrakeCleared {
 		return errBraked
 	}
 	return nil
@@ -190,7 +210,7 @@ func (p *pass) replan(ctx context.Context) error {
 // needsClearance reports whether the plan would remove or restart VMs with nobody having asked for that just now.
 func (p *pass) needsClearance() bool {
 	asked := p.operation != nil && p.operation.Kind != resource.OperationKindRepair
-	return !asked && isHarmfulRepair(&p.claim.Group, p.plan)
+	return !asked && isHarmfulRepair(p.group, p.plan)
 }
 
 func isHarmfulRepair(g *store.Group, planned plan.Plan) bool {

@@ -36,7 +36,7 @@ func New(config Config, db *store.Store, compute *gce.Client, log *zap.Logger) *
 	config = config.withDefaults()
 	return &Reconciler{
 		config: config, store: db, compute: compute, log: log,
-		leases: leases{time: config.LeaseTime, held: map[store.Lease]*lease{}},
+		leases: leases{time: config.LeaseTime, held: map[store.Lease]*lease{}, byProject: map[string]int{}},
 		nudge:  make(chan struct{}, 1),
 	}
 }
@@ -46,12 +46,13 @@ func (r *Reconciler) Run(ctx context.Context) {
 	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var background, passes sync.WaitGroup
 	background.Go(func() { r.heartbeat(draining) })
-	background.Go(func() { r.sweepProjects(ctx) })
+	background.Go(func() { r.sweepProjects(gce.InBackground(ctx)) })
+	background.Go(func() { r.pruneHistory(ctx) })
 
 	due, unsubscribe := r.store.Due()
 	defer unsubscribe()
 	for ctx.Err() == nil {
-		if r.claim(ctx, draining, &passes) == claimBatch {
+		if r.claim(ctx, draining, &passes) == min(r.config.ProjectPasses, claimBatch) {
 			continue
 		}
 		select {
@@ -69,23 +70,21 @@ func (r *Reconciler) Run(ctx context.Context) {
 }
 
 func (r *Reconciler) claim(ctx, draining context.Context, passes *sync.WaitGroup) int {
-	room := min(r.config.MaxPasses-r.leases.count(), claimBatch)
+	room := min(20*r.config.ProjectPasses-r.leases.count(), r.config.ProjectPasses, claimBatch)
 	if room <= 0 {
 		return 0
 	}
 	asked := time.Now()
 	// A claim that is cut off half-way would leave its groups waiting for their leases to run out.
-	claims, err := r.store.Claim(draining, room, r.config.LeaseTime)
+	claims, err := r.store.Claim(draining, room, r.leases.projectsWith(r.config.ProjectPasses), r.config.LeaseTime)
 	if err != nil {
 		r.log.Warn("cannot claim groups", zap.Error(err))
 	}
 	for _, claim := range claims {
-		held := r.leases.hold(draining, claim.Lease(), asked)
+		held := r.leases.hold(draining, claim, asked)
 		passes.Go(func() {
 			next := r.newPass(claim, held).run(ctx)
-			wasFull := r.leases.count() >= r.config.MaxPasses
-			r.leases.drop(held)
-			if wasFull {
+			if left := r.leases.drop(held); left == r.config.ProjectPasses-1 {
 				r.wake()
 			}
 			if !next.Gone && !next.Rest && next.Delay < 4*claimInterval {
@@ -96,9 +95,11 @@ func (r *Reconciler) claim(ctx, draining context.Context, passes *sync.WaitGroup
 	return len(claims)
 }
 
-func (r *Reconciler) wake() {
+func (r *Reconciler) wake() { signal(r.nudge) }
+
+func signal(to chan<- struct{}) {
 	select {
-	case r.nudge <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }

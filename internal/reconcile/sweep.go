@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,54 +13,79 @@ import (
 
 	"github.com/migd/migd/internal/gce"
 	"github.com/migd/migd/internal/plan"
-	"github.com/migd/migd/internal/resource"
 	"github.com/migd/migd/internal/store"
 )
 
-// maxSweeps is how many projects one replica lists at once.
-const maxSweeps = 64
+// sweepBatch is how many sweeps start at once. The next batch starts when they have ended or at the next tick, so that
+// quick projects take little memory together and slow ones stop nobody.
+const sweepBatch = 16
 
 // sweepProjects sweeps each project in a goroutine of its own, so that a slow one delays no other.
 func (r *Reconciler) sweepProjects(ctx context.Context) {
 	var sweeps sync.WaitGroup
 	defer sweeps.Wait()
-	running, done := map[string]bool{}, make(chan string, maxSweeps)
+	finished := make(chan struct{}, 1)
 	ticker := time.NewTicker(min(claimInterval, r.config.SweepInterval/2))
 	defer ticker.Stop()
+	for backlog := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-finished:
+			if !backlog {
+				continue
+			}
+		}
+		claimed, err := r.store.ClaimSweeps(ctx, r.config.SweepInterval, r.config.LeaseTime, sweepBatch)
+		if err != nil && ctx.Err() == nil {
+			r.log.Warn("cannot claim sweeps", zap.Error(err))
+		}
+		backlog = len(claimed) == sweepBatch
+		var batch sync.WaitGroup
+		for _, sweep := range claimed {
+			batch.Go(func() { r.sweep(ctx, sweep) })
+		}
+		sweeps.Go(func() {
+			batch.Wait()
+			signal(finished)
+		})
+	}
+}
+
+func (r *Reconciler) sweep(running context.Context, sweep store.Sweep) {
+	log, began := r.log.With(zap.String("project", sweep.ProjectID)), time.Now()
+	ctx, stop := context.WithCancel(running)
+	defer stop()
+	go r.keepSweep(ctx, sweep, stop)
+
+	failure := r.wakeWhatMoved(ctx, sweep.ProjectID)
+	switch {
+	case ctx.Err() != nil:
+		// If this fails too, the lease runs out by itself.
+		_ = r.store.RenewSweep(context.WithoutCancel(ctx), sweep, 0)
+		return
+	case failure != nil:
+		log.Warn("the sweep is not complete", zap.Error(failure))
+	}
+	if err := r.store.FinishSweep(ctx, sweep, failure); err != nil && ctx.Err() == nil {
+		log.Warn("cannot record the sweep", zap.Error(err))
+	}
+	log.Debug("swept", zap.Duration("took", time.Since(began)))
+}
+
+// keepSweep keeps other replicas off the project until ctx ends, and stops the sweep if it cannot.
+func (r *Reconciler) keepSweep(ctx context.Context, sweep store.Sweep, stop func()) {
+	defer stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case project := <-done:
-			delete(running, project)
-			continue
-		case <-ticker.C:
+		case <-time.After(r.config.LeaseTime / 4):
 		}
-		projects, err := r.store.ClaimSweeps(ctx, r.config.SweepInterval, slices.Collect(maps.Keys(running)), maxSweeps-len(running))
-		if err != nil && ctx.Err() == nil {
-			r.log.Warn("cannot claim sweeps", zap.Error(err))
+		if r.store.RenewSweep(ctx, sweep, r.config.LeaseTime) != nil {
+			return
 		}
-		for _, project := range projects {
-			running[project] = true
-			sweeps.Go(func() {
-				r.sweep(ctx, project)
-				done <- project
-			})
-		}
-	}
-}
-
-func (r *Reconciler) sweep(ctx context.Context, project string) {
-	began := resource.Now()
-	failure := r.wakeWhatMoved(ctx, project)
-	if ctx.Err() != nil {
-		return
-	}
-	if failure != nil {
-		r.log.Warn("the sweep is not complete", zap.String("project", project), zap.Error(failure))
-	}
-	if err := r.store.FinishSweep(ctx, project, began, failure); err != nil && ctx.Err() == nil {
-		r.log.Warn("cannot record the sweep", zap.String("project", project), zap.Error(err))
 	}
 }
 
@@ -92,7 +116,7 @@ func (r *Reconciler) wakeWhatMoved(ctx context.Context, project string) error {
 	if err := r.applyBrake(ctx, project, tally); err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(moved, 500) {
+	for batch := range slices.Chunk(append(moved, r.dueForDetail(watches)...), 500) {
 		if err := r.store.Wake(ctx, batch, ""); err != nil {
 			return err
 		}
@@ -101,6 +125,19 @@ func (r *Reconciler) wakeWhatMoved(ctx context.Context, project string) error {
 		return fmt.Errorf("the lists from Compute leave out %s", strings.Join(unreachable, ", "))
 	}
 	return nil
+}
+
+// dueForDetail picks the groups that have gone longest without a look at what no list shows. Each costs several calls,
+// so a sweep takes a few, and no more than a fiftieth of a large fleet.
+func (r *Reconciler) dueForDetail(watches []store.Watch) (uids []uuid.UUID) {
+	detailed := slices.DeleteFunc(slices.Clone(watches), func(w store.Watch) bool { return w.Snapshot.DetailTime.IsZero() || w.Due })
+	slices.SortFunc(detailed, func(a, b store.Watch) int { return a.Snapshot.DetailTime.Compare(b.Snapshot.DetailTime) })
+	for _, watch := range detailed[:min(len(detailed), max(5, len(detailed)/50))] {
+		if time.Since(watch.Snapshot.DetailTime) > r.config.detailInterval() {
+			uids = append(uids, watch.UID)
+		}
+	}
+	return uids
 }
 
 // suspect plans groups from the lists, to see whose repair would harm VMs.

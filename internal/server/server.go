@@ -42,20 +42,19 @@ type Server struct {
 
 // New connects to the database and migrates it. It makes no Compute call.
 func New(ctx context.Context, config Config) (*Server, error) {
-	// The credentials go on refreshing for as long as the context that they were found with lives.
-	compute, err := gce.New(context.WithoutCancel(ctx), config.Compute)
-	if err != nil {
-		return nil, err
-	}
 	db, err := store.Open(ctx, config.DatabaseURL, config.Demo)
 	if err != nil {
 		return nil, err
 	}
-	if config.StartPaused {
-		if err := db.Pause(ctx, store.Caller{Actor: "migd", Reason: "started with --start-paused"}); err != nil {
-			db.Close()
-			return nil, fmt.Errorf("pause: %w", err)
-		}
+	config.Compute.Budgets = db
+	// The credentials go on refreshing for as long as the context that they were found with lives.
+	compute, err := gce.New(context.WithoutCancel(ctx), config.Compute)
+	if err == nil && config.StartPaused {
+		err = db.Pause(ctx, store.Caller{Actor: "migd", Reason: "started with --start-paused"})
+	}
+	if err != nil {
+		db.Close()
+		return nil, err
 	}
 	return &Server{config, db, compute}, nil
 }

@@ -45,17 +45,8 @@ func (q *Queries) countGroups(ctx context.Context) ([]countGroupsRow, error) {
 	return items, nil
 }
 
-const deleteGroup = `-- name: deleteGroup :exec
-DELETE FROM groups WHERE uid = $1
-`
-
-func (q *Queries) deleteGroup(ctx context.Context, uid uuid.UUID) error {
-	_, err := q.db.Exec(ctx, deleteGroup, uid)
-	return err
-}
-
 const getGroup = `-- name: getGroup :one
-SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, projects.project_id, projects.sweep_time, projects.sweep_asked, projects.observe_time, projects.sweep_error
+SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, projects.project_id, projects.sweep_time, projects.sweep_asked, projects.sweep_expiry, projects.observe_time, projects.sweep_error
 FROM groups JOIN projects USING (project_id)
 WHERE groups.project_id = $1 AND location = $2 AND name = $3
 `
@@ -94,6 +85,7 @@ func (q *Queries) getGroup(ctx context.Context, projectID string, location strin
 		&i.Project.ProjectID,
 		&i.Project.SweepTime,
 		&i.Project.SweepAsked,
+		&i.Project.SweepExpiry,
 		&i.Project.ObserveTime,
 		&i.Project.SweepError,
 	)

@@ -19,48 +19,31 @@ const claimGroups = `-- name: claimGroups :many
 WITH due AS MATERIALIZED (
     SELECT uid FROM groups
     WHERE due_time <= now() AND (lease_expiry IS NULL OR lease_expiry < now())
+      AND project_id <> ALL ($2::text[])
     ORDER BY urgent DESC, due_time
-    LIMIT $2
+    LIMIT $3
     FOR NO KEY UPDATE SKIP LOCKED
 )
 UPDATE groups SET lease_epoch = lease_epoch + 1, lease_expiry = now() + $1::interval
 FROM due WHERE groups.uid = due.uid
-RETURNING groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry
+RETURNING groups.uid, groups.lease_epoch
 `
 
-func (q *Queries) claimGroups(ctx context.Context, leaseTime time.Duration, most int32) ([]Group, error) {
-	rows, err := q.db.Query(ctx, claimGroups, leaseTime, most)
+type claimGroupsRow struct {
+	UID        uuid.UUID
+	LeaseEpoch int64
+}
+
+func (q *Queries) claimGroups(ctx context.Context, leaseTime time.Duration, fullProjects []string, most int32) ([]claimGroupsRow, error) {
+	rows, err := q.db.Query(ctx, claimGroups, leaseTime, fullProjects, most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Group
+	var items []claimGroupsRow
 	for rows.Next() {
-		var i Group
-		if err := rows.Scan(
-			&i.UID,
-			&i.ProjectID,
-			&i.Location,
-			&i.Name,
-			&i.Generation,
-			&i.Labels,
-			&i.Spec,
-			&i.Management,
-			&i.Retired,
-			&i.Deleting,
-			&i.CreateTime,
-			&i.UpdateTime,
-			&i.Status,
-			&i.Phase,
-			&i.Progress,
-			&i.Snapshot,
-			&i.Brake,
-			&i.DueTime,
-			&i.Urgent,
-			&i.WakeCount,
-			&i.LeaseEpoch,
-			&i.LeaseExpiry,
-		); err != nil {
+		var i claimGroupsRow
+		if err := rows.Scan(&i.UID, &i.LeaseEpoch); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -71,80 +54,74 @@ func (q *Queries) claimGroups(ctx context.Context, leaseTime time.Duration, most
 	return items, nil
 }
 
-const lockLeased = `-- name: lockLeased :one
-SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, installation.pause FROM groups, installation
-WHERE groups.uid = $1 AND groups.lease_epoch = $2 AND groups.lease_expiry IS NOT NULL
-FOR NO KEY UPDATE OF groups
+const forgetGroup = `-- name: forgetGroup :execrows
+DELETE FROM groups WHERE uid = $1 AND lease_epoch = $2 AND wake_count = $3
 `
 
-type lockLeasedRow struct {
-	Group Group
-	Pause *resource.Pause
+func (q *Queries) forgetGroup(ctx context.Context, uID uuid.UUID, leaseEpoch int64, wakeCount int64) (int64, error) {
+	result, err := q.db.Exec(ctx, forgetGroup, uID, leaseEpoch, wakeCount)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
-func (q *Queries) lockLeased(ctx context.Context, uID uuid.UUID, leaseEpoch int64) (lockLeasedRow, error) {
-	row := q.db.QueryRow(ctx, lockLeased, uID, leaseEpoch)
-	var i lockLeasedRow
-	err := row.Scan(
-		&i.Group.UID,
-		&i.Group.ProjectID,
-		&i.Group.Location,
-		&i.Group.Name,
-		&i.Group.Generation,
-		&i.Group.Labels,
-		&i.Group.Spec,
-		&i.Group.Management,
-		&i.Group.Retired,
-		&i.Group.Deleting,
-		&i.Group.CreateTime,
-		&i.Group.UpdateTime,
-		&i.Group.Status,
-		&i.Group.Phase,
-		&i.Group.Progress,
-		&i.Group.Snapshot,
-		&i.Group.Brake,
-		&i.Group.DueTime,
-		&i.Group.Urgent,
-		&i.Group.WakeCount,
-		&i.Group.LeaseEpoch,
-		&i.Group.LeaseExpiry,
-		&i.Pause,
-	)
-	return i, err
-}
-
-const releaseGroup = `-- name: releaseGroup :exec
-UPDATE groups
-SET status = $2, progress = $3, snapshot = $4, brake = $5, retired = $6, urgent = $7, lease_expiry = NULL,
-    due_time = CASE WHEN $8::boolean THEN NULL ELSE now() + $9::interval END
-WHERE uid = $1
+const loadLeased = `-- name: loadLeased :many
+SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, installation.pause,
+       (SELECT body FROM operations WHERE group_uid = groups.uid AND state IN ('pending', 'running'))::jsonb AS operation
+FROM groups CROSS JOIN installation
+WHERE groups.uid = ANY ($1::uuid[])
 `
 
-type releaseGroupParams struct {
-	UID      uuid.UUID
-	Status   resource.Status
-	Progress Progress
-	Snapshot plan.Snapshot
-	Brake    Brake
-	Retired  spec.Retired
-	Urgent   bool
-	Rests    bool
-	Delay    time.Duration
+type loadLeasedRow struct {
+	Group     Group
+	Pause     *resource.Pause
+	Operation []byte
 }
 
-func (q *Queries) releaseGroup(ctx context.Context, arg releaseGroupParams) error {
-	_, err := q.db.Exec(ctx, releaseGroup,
-		arg.UID,
-		arg.Status,
-		arg.Progress,
-		arg.Snapshot,
-		arg.Brake,
-		arg.Retired,
-		arg.Urgent,
-		arg.Rests,
-		arg.Delay,
-	)
-	return err
+func (q *Queries) loadLeased(ctx context.Context, uids []uuid.UUID) ([]loadLeasedRow, error) {
+	rows, err := q.db.Query(ctx, loadLeased, uids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []loadLeasedRow
+	for rows.Next() {
+		var i loadLeasedRow
+		if err := rows.Scan(
+			&i.Group.UID,
+			&i.Group.ProjectID,
+			&i.Group.Location,
+			&i.Group.Name,
+			&i.Group.Generation,
+			&i.Group.Labels,
+			&i.Group.Spec,
+			&i.Group.Management,
+			&i.Group.Retired,
+			&i.Group.Deleting,
+			&i.Group.CreateTime,
+			&i.Group.UpdateTime,
+			&i.Group.Status,
+			&i.Group.Phase,
+			&i.Group.Progress,
+			&i.Group.Snapshot,
+			&i.Group.Brake,
+			&i.Group.DueTime,
+			&i.Group.Urgent,
+			&i.Group.WakeCount,
+			&i.Group.LeaseEpoch,
+			&i.Group.LeaseExpiry,
+			&i.Pause,
+			&i.Operation,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const renewLeases = `-- name: renewLeases :many
@@ -157,12 +134,14 @@ WITH held AS MATERIALIZED (
 )
 UPDATE groups SET lease_expiry = now() + $1::interval
 FROM held WHERE groups.uid = held.uid
-RETURNING groups.uid, groups.lease_epoch
+RETURNING groups.uid, groups.lease_epoch, groups.generation, groups.urgent
 `
 
 type renewLeasesRow struct {
 	UID        uuid.UUID
 	LeaseEpoch int64
+	Generation int64
+	Urgent     bool
 }
 
 // A row that is locked is skipped, since waiting for one would let all the others expire.
@@ -175,7 +154,12 @@ func (q *Queries) renewLeases(ctx context.Context, leaseTime time.Duration, uids
 	var items []renewLeasesRow
 	for rows.Next() {
 		var i renewLeasesRow
-		if err := rows.Scan(&i.UID, &i.LeaseEpoch); err != nil {
+		if err := rows.Scan(
+			&i.UID,
+			&i.LeaseEpoch,
+			&i.Generation,
+			&i.Urgent,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -186,23 +170,76 @@ func (q *Queries) renewLeases(ctx context.Context, leaseTime time.Duration, uids
 	return items, nil
 }
 
-const saveProgress = `-- name: saveProgress :exec
-UPDATE groups SET status = $2, progress = $3, lease_expiry = now() + $4::interval WHERE uid = $1
+const updateLeased = `-- name: updateLeased :one
+WITH saved AS (
+    UPDATE groups
+    SET status = $2, progress = $3, snapshot = $4, brake = $5,
+        retired = $6, urgent = $7,
+        lease_expiry = CASE WHEN $8::boolean THEN NULL ELSE now() + $9::interval END,
+        due_time = CASE WHEN NOT $8::boolean THEN due_time
+                        WHEN NOT $10::boolean THEN now() + $11::interval END
+    WHERE groups.uid = $12 AND groups.lease_epoch = $13 AND groups.lease_expiry IS NOT NULL
+      AND groups.wake_count = $14
+      AND (SELECT pause IS NOT NULL FROM installation) = $15::boolean
+    RETURNING groups.uid
+), recorded AS (
+    INSERT INTO operations (id, group_uid, create_time, body)
+    SELECT (o ->> 'id')::uuid, saved.uid, (o ->> 'create_time')::timestamptz, o
+    FROM saved, (SELECT $16::jsonb AS o) given WHERE o IS NOT NULL
+    ON CONFLICT (id) DO UPDATE SET body = excluded.body WHERE operations.state IN ('pending', 'running')
+    RETURNING operations.id, operations.state
+)
+SELECT (SELECT count(*) FROM saved) AS saved,
+       (SELECT count(pg_notify($1::text, recorded.id::text)) FROM recorded
+        WHERE recorded.state NOT IN ('pending', 'running')) AS notified
 `
 
-type saveProgressParams struct {
-	UID       uuid.UUID
-	Status    resource.Status
-	Progress  Progress
-	LeaseTime time.Duration
+type updateLeasedParams struct {
+	Channel    string
+	Status     resource.Status
+	Progress   Progress
+	Snapshot   plan.Snapshot
+	Brake      Brake
+	Retired    spec.Retired
+	Urgent     bool
+	Releases   bool
+	LeaseTime  time.Duration
+	Rests      bool
+	Delay      time.Duration
+	UID        uuid.UUID
+	LeaseEpoch int64
+	WakeCount  int64
+	Paused     bool
+	Operation  []byte
 }
 
-func (q *Queries) saveProgress(ctx context.Context, arg saveProgressParams) error {
-	_, err := q.db.Exec(ctx, saveProgress,
-		arg.UID,
+type updateLeasedRow struct {
+	Saved    int64
+	Notified int64
+}
+
+// Everything else that changes a group or its open operation raises wake_count. So if that is as it was read, so is the
+// rest, and a pass needs neither a lock nor a transaction.
+func (q *Queries) updateLeased(ctx context.Context, arg updateLeasedParams) (updateLeasedRow, error) {
+	row := q.db.QueryRow(ctx, updateLeased,
+		arg.Channel,
 		arg.Status,
 		arg.Progress,
+		arg.Snapshot,
+		arg.Brake,
+		arg.Retired,
+		arg.Urgent,
+		arg.Releases,
 		arg.LeaseTime,
+		arg.Rests,
+		arg.Delay,
+		arg.UID,
+		arg.LeaseEpoch,
+		arg.WakeCount,
+		arg.Paused,
+		arg.Operation,
 	)
-	return err
+	var i updateLeasedRow
+	err := row.Scan(&i.Saved, &i.Notified)
+	return i, err
 }

@@ -31,6 +31,10 @@ func (s *Store) ListGroups(ctx context.Context, filter GroupFilter, limit int) (
 	where.equal("project_id", filter.Project)
 	where.equal("location", filter.Location)
 	where.equal("phase", filter.Phase)
+	from := "groups"
+	if len(filter.Selector) > 0 {
+		from = "group_labels AS l JOIN groups USING (project_id, location, name)"
+	}
 	if after := filter.After; after.Name != "" {
 		where.add("(project_id, location, name) > (%s, %s, %s)", after.Project, after.Location, after.Name)
 	}
@@ -42,7 +46,7 @@ func (s *Store) ListGroups(ctx context.Context, filter GroupFilter, limit int) (
 		ObserveTime *time.Time
 		SweepError  *string
 	}
-	rows, err := list[row](ctx, s, "SELECT groups.*, observe_time, sweep_error FROM groups JOIN projects USING (project_id)", where, "project_id, location, name", limit)
+	rows, err := list[row](ctx, s, "SELECT groups.*, observe_time, sweep_error FROM "+from+" JOIN projects USING (project_id)", where, "project_id, location, name", limit)
 	groups := make([]resource.Group, len(rows))
 	for i, r := range rows {
 		r.addSweep(r.ObserveTime, r.SweepError)
@@ -56,13 +60,19 @@ type OperationFilter struct {
 	Project, Location, Name string
 	Kind, State, Actor      string
 	Since, Until            time.Time
-	// Before is the Seq of the last operation of the page before.
-	Before int64
+	// Before is the last operation of the page before.
+	Before Place
 }
 
-// ListedOperation is an operation with its place in the history.
+// Place is where an operation stands in the history.
+type Place struct {
+	CreateTime time.Time
+	Seq        int64
+}
+
+// ListedOperation is an operation with its place.
 type ListedOperation struct {
-	Seq  int64
+	Place
 	Body resource.Operation
 }
 
@@ -81,10 +91,11 @@ func (s *Store) ListOperations(ctx context.Context, filter OperationFilter, limi
 	if !filter.Until.IsZero() {
 		where.add("create_time < %s", filter.Until)
 	}
-	if filter.Before != 0 {
-		where.add("seq < %s", filter.Before)
+	if before := filter.Before; before.Seq != 0 {
+		// The first half adds nothing but is what an index can use.
+		where.add("create_time <= %[1]s AND (create_time < %[1]s OR seq < %[2]s)", before.CreateTime, before.Seq)
 	}
-	return list[ListedOperation](ctx, s, "SELECT seq, body FROM operations", where, "seq DESC", limit)
+	return list[ListedOperation](ctx, s, "SELECT create_time, seq, body FROM operations", where, "create_time DESC, seq DESC", limit)
 }
 
 func list[T any](ctx context.Context, s *Store, query string, where conditions, order string, limit int) (items []T, err error) {
@@ -92,7 +103,9 @@ func list[T any](ctx context.Context, s *Store, query string, where conditions, 
 		query += " WHERE " + strings.Join(where.clauses, " AND ")
 	}
 	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
-		rows, err := q.db.Query(ctx, fmt.Sprintf("%s ORDER BY %s LIMIT %d", query, order, limit), where.args...)
+		// A prepared statement would soon get one plan for all values, and a rare value needs another than a common one.
+		args := append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)
+		rows, err := q.db.Query(ctx, fmt.Sprintf("%s ORDER BY %s LIMIT %d", query, order, limit), args...)
 		if err == nil {
 			items, err = pgx.CollectRows(rows, pgx.RowToStructByName[T])
 		}
@@ -126,19 +139,21 @@ func (c *conditions) equal(column, value string) {
 func (c *conditions) label(r labels.Requirement) {
 	key, values := r.Key(), r.ValuesUnsorted()
 	switch r.Operator() {
-	case selection.Equals, selection.DoubleEquals:
-		c.add("labels @> %s", map[string]string{key: values[0]})
-	case selection.In:
-		c.add("labels ->> %s = ANY (%s)", key, values)
+	case selection.Equals, selection.DoubleEquals, selection.In:
+		pairs := make([]any, len(values))
+		for i, value := range values {
+			pairs[i] = map[string]string{key: value}
+		}
+		c.add("("+strings.Repeat("l.labels @> %s OR ", len(values)-1)+"l.labels @> %s)", pairs...)
 	case selection.NotEquals, selection.NotIn:
-		c.add("(labels ->> %s = ANY (%s)) IS NOT TRUE", key, values)
+		c.add("(l.labels ->> %s = ANY (%s)) IS NOT TRUE", key, values)
 	case selection.Exists:
-		c.add("labels ? %s", key)
+		c.add("l.labels ? %s", key)
 	case selection.DoesNotExist:
-		c.add("NOT labels ? %s", key)
+		c.add("NOT l.labels ? %s", key)
 	case selection.GreaterThan:
-		c.add("substring(labels ->> %s FROM '^[0-9]+$')::numeric > %s::text::numeric", key, values[0])
+		c.add("substring(l.labels ->> %s FROM '^[0-9]+$')::numeric BETWEEN %s::text::numeric + 1 AND 9223372036854775807", key, values[0])
 	case selection.LessThan:
-		c.add("substring(labels ->> %s FROM '^[0-9]+$')::numeric < %s::text::numeric", key, values[0])
+		c.add("substring(l.labels ->> %s FROM '^[0-9]+$')::numeric < %s::text::numeric", key, values[0])
 	}
 }

@@ -43,6 +43,7 @@ type Project struct {
 	ProjectID   string
 	SweepTime   time.Time
 	SweepAsked  bool
+	SweepExpiry time.Time
 	ObserveTime *time.Time
 	SweepError  *string
 }

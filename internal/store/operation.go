@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/migd/migd/internal/resource"
 )
@@ -37,12 +40,30 @@ func (s *Store) Operation(ctx context.Context, id uuid.UUID, stop <-chan struct{
 	}
 }
 
-func openOperation(ctx context.Context, q *Queries, groupUID uuid.UUID) (*resource.Operation, error) {
-	open, err := q.openOperations(ctx, []uuid.UUID{groupUID})
-	if len(open) == 0 {
-		return nil, err
+// Prune deletes the ended operations that were created before a time. It goes in small batches, so that it holds up
+// nothing else, and replicas that prune at once share the work.
+func (s *Store) Prune(ctx context.Context, before time.Time) (pruned int, err error) {
+	const batch = 500
+	var since time.Time
+	for {
+		var times []time.Time
+		err = s.run(ctx, func(ctx context.Context, q *Queries) error {
+			times, err = q.pruneOperations(ctx, since, before, batch)
+			return err
+		})
+		if pruned += len(times); len(times) < batch {
+			return pruned, err
+		}
+		since = slices.MaxFunc(times, time.Time.Compare)
 	}
-	return &open[0], nil
+}
+
+func openOperation(ctx context.Context, q *Queries, groupUID uuid.UUID) (*resource.Operation, error) {
+	open, err := q.getOpenOperation(ctx, groupUID)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return &open, err
 }
 
 func saveOperation(ctx context.Context, q *Queries, operation *resource.Operation) error {

@@ -13,6 +13,17 @@ import (
 	"github.com/migd/migd/internal/resource"
 )
 
+const getOpenOperation = `-- name: getOpenOperation :one
+SELECT body FROM operations WHERE group_uid = $1 AND state IN ('pending', 'running')
+`
+
+func (q *Queries) getOpenOperation(ctx context.Context, groupUid uuid.UUID) (resource.Operation, error) {
+	row := q.db.QueryRow(ctx, getOpenOperation, groupUid)
+	var body resource.Operation
+	err := row.Scan(&body)
+	return body, err
+}
+
 const getOperation = `-- name: getOperation :one
 SELECT body FROM operations WHERE id = $1
 `
@@ -36,7 +47,7 @@ func (q *Queries) insertKey(ctx context.Context, groupUID uuid.UUID, key string,
 const lastWrite = `-- name: lastWrite :one
 SELECT body FROM operations
 WHERE project_id = $1 AND location = $2 AND name = $3 AND kind IN ('create', 'update')
-ORDER BY seq DESC LIMIT 1
+ORDER BY create_time DESC, seq DESC LIMIT 1
 `
 
 func (q *Queries) lastWrite(ctx context.Context, projectID string, location string, name string) (resource.Operation, error) {
@@ -44,30 +55,6 @@ func (q *Queries) lastWrite(ctx context.Context, projectID string, location stri
 	var body resource.Operation
 	err := row.Scan(&body)
 	return body, err
-}
-
-const openOperations = `-- name: openOperations :many
-SELECT body FROM operations WHERE group_uid = ANY ($1::uuid[]) AND state IN ('pending', 'running')
-`
-
-func (q *Queries) openOperations(ctx context.Context, uids []uuid.UUID) ([]resource.Operation, error) {
-	rows, err := q.db.Query(ctx, openOperations, uids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []resource.Operation
-	for rows.Next() {
-		var body resource.Operation
-		if err := rows.Scan(&body); err != nil {
-			return nil, err
-		}
-		items = append(items, body)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const operationForKey = `-- name: operationForKey :one
@@ -80,6 +67,41 @@ func (q *Queries) operationForKey(ctx context.Context, groupUID uuid.UUID, key s
 	var body resource.Operation
 	err := row.Scan(&body)
 	return body, err
+}
+
+const pruneOperations = `-- name: pruneOperations :many
+WITH old AS MATERIALIZED (
+    SELECT o.id FROM operations o
+    WHERE o.create_time >= $1 AND o.create_time < $2 AND o.state NOT IN ('pending', 'running')
+      AND NOT (o.kind IN ('create', 'update') AND EXISTS (
+          SELECT FROM groups g WHERE g.uid = o.group_uid AND g.generation = (o.body ->> 'generation')::bigint))
+    ORDER BY o.create_time
+    LIMIT $3
+    FOR UPDATE OF o SKIP LOCKED
+)
+DELETE FROM operations USING old WHERE operations.id = old.id
+RETURNING operations.create_time
+`
+
+// A group's current write stays, however old, since a PUT that changes nothing answers with it.
+func (q *Queries) pruneOperations(ctx context.Context, since time.Time, before time.Time, most int32) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, pruneOperations, since, before, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var create_time time.Time
+		if err := rows.Scan(&create_time); err != nil {
+			return nil, err
+		}
+		items = append(items, create_time)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const upsertOperation = `-- name: upsertOperation :exec

@@ -28,10 +28,10 @@ const (
 	// queryTimeout turns a database that has stopped answering into a prompt error.
 	queryTimeout   = 5 * time.Second
 	connectTimeout = 2 * time.Second
-	poolSize       = 12
+	poolSize       = 16
 	// passConnections is the share of the pool that passes may hold, so that a thousand of them starve neither the
 	// API nor their own heartbeat.
-	passConnections = 4
+	passConnections = 6
 )
 
 // Store is a pool of connections to a migrated database.

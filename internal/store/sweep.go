@@ -16,15 +16,37 @@ type Watch struct {
 	Brake    Brake
 	// Busy says that a pass is carrying out a user's change right now.
 	Busy bool
+	// Due says that a pass is coming anyway.
+	Due bool
 }
 
-// ClaimSweeps takes the projects whose turn has come, apart from those that the caller is sweeping already.
-func (s *Store) ClaimSweeps(ctx context.Context, every time.Duration, running []string, most int) (projects []string, err error) {
+// Sweep is one replica's turn at a project. The time at which it began tells it from any later one.
+type Sweep struct {
+	ProjectID string
+	SweepTime time.Time
+}
+
+// ClaimSweeps takes the projects whose turn has come and that nobody is sweeping.
+func (s *Store) ClaimSweeps(ctx context.Context, every, leaseTime time.Duration, most int) (sweeps []Sweep, err error) {
 	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
-		projects, err = q.claimSweeps(ctx, every, append([]string{}, running...), int32(most))
+		rows, err := q.claimSweeps(ctx, leaseTime, every, int32(most))
+		for _, row := range rows {
+			sweeps = append(sweeps, Sweep(row))
+		}
 		return err
 	})
-	return projects, err
+	return sweeps, err
+}
+
+// RenewSweep keeps other replicas off the project for a while longer.
+func (s *Store) RenewSweep(ctx context.Context, sweep Sweep, leaseTime time.Duration) error {
+	return s.run(ctx, func(ctx context.Context, q *Queries) error {
+		renewed, err := q.renewSweep(ctx, sweep.ProjectID, sweep.SweepTime, leaseTime)
+		if err == nil && renewed == 0 {
+			return ErrLeaseLost
+		}
+		return err
+	})
 }
 
 // Watches reads every group of a project.
@@ -63,12 +85,13 @@ func wake(ctx context.Context, q *Queries, uids []uuid.UUID, verdict Brake) erro
 	return q.notify(ctx, dueChannel, "")
 }
 
-// FinishSweep records when a complete sweep began, or why the sweep was not complete.
-func (s *Store) FinishSweep(ctx context.Context, project string, began time.Time, failure error) error {
+// FinishSweep ends a sweep. failure is why it was not complete, if it was not.
+func (s *Store) FinishSweep(ctx context.Context, sweep Sweep, failure error) error {
+	var message *string
+	if failure != nil {
+		message = new(failure.Error())
+	}
 	return s.run(ctx, func(ctx context.Context, q *Queries) error {
-		if failure != nil {
-			return q.finishSweep(ctx, project, nil, new(failure.Error()))
-		}
-		return q.finishSweep(ctx, project, &began, nil)
+		return q.finishSweep(ctx, sweep.ProjectID, sweep.SweepTime, message)
 	})
 }

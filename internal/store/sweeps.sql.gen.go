@@ -25,30 +25,36 @@ func (q *Queries) askForSweep(ctx context.Context, projectID string) error {
 const claimSweeps = `-- name: claimSweeps :many
 WITH due AS MATERIALIZED (
     SELECT p.project_id FROM projects p
-    WHERE (sweep_asked OR sweep_time <= now() - $1::interval)
-      AND p.project_id <> ALL ($2::text[])
+    WHERE (sweep_asked OR sweep_time <= now() - $2::interval)
+      AND sweep_expiry <= now()
       AND EXISTS (SELECT FROM groups WHERE groups.project_id = p.project_id)
     ORDER BY sweep_time
     LIMIT $3
     FOR NO KEY UPDATE SKIP LOCKED
 )
-UPDATE projects SET sweep_time = now(), sweep_asked = false FROM due WHERE projects.project_id = due.project_id
-RETURNING projects.project_id
+UPDATE projects SET sweep_time = now(), sweep_asked = false, sweep_expiry = now() + $1::interval
+FROM due WHERE projects.project_id = due.project_id
+RETURNING projects.project_id, projects.sweep_time
 `
 
-func (q *Queries) claimSweeps(ctx context.Context, every time.Duration, running []string, most int32) ([]string, error) {
-	rows, err := q.db.Query(ctx, claimSweeps, every, running, most)
+type claimSweepsRow struct {
+	ProjectID string
+	SweepTime time.Time
+}
+
+func (q *Queries) claimSweeps(ctx context.Context, leaseTime time.Duration, every time.Duration, most int32) ([]claimSweepsRow, error) {
+	rows, err := q.db.Query(ctx, claimSweeps, leaseTime, every, most)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []claimSweepsRow
 	for rows.Next() {
-		var project_id string
-		if err := rows.Scan(&project_id); err != nil {
+		var i claimSweepsRow
+		if err := rows.Scan(&i.ProjectID, &i.SweepTime); err != nil {
 			return nil, err
 		}
-		items = append(items, project_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -108,12 +114,14 @@ func (q *Queries) clearHeldGroups(ctx context.Context, projectID string) ([]Grou
 }
 
 const finishSweep = `-- name: finishSweep :exec
-UPDATE projects SET observe_time = coalesce($2, observe_time), sweep_error = $3
-WHERE project_id = $1
+UPDATE projects
+SET sweep_error = $3, sweep_expiry = now(),
+    observe_time = CASE WHEN $3::text IS NULL THEN sweep_time ELSE observe_time END
+WHERE project_id = $1 AND sweep_time = $2
 `
 
-func (q *Queries) finishSweep(ctx context.Context, projectID string, observeTime *time.Time, sweepError *string) error {
-	_, err := q.db.Exec(ctx, finishSweep, projectID, observeTime, sweepError)
+func (q *Queries) finishSweep(ctx context.Context, projectID string, sweepTime time.Time, sweepError *string) error {
+	_, err := q.db.Exec(ctx, finishSweep, projectID, sweepTime, sweepError)
 	return err
 }
 
@@ -165,7 +173,8 @@ func (q *Queries) getGroups(ctx context.Context, uids []uuid.UUID) ([]Group, err
 }
 
 const listSnapshots = `-- name: listSnapshots :many
-SELECT uid, snapshot, brake, (lease_expiry IS NOT NULL AND urgent)::boolean AS busy FROM groups WHERE project_id = $1
+SELECT uid, snapshot, brake, (lease_expiry IS NOT NULL AND urgent)::boolean AS busy, (due_time IS NOT NULL)::boolean AS due
+FROM groups WHERE project_id = $1
 `
 
 type listSnapshotsRow struct {
@@ -173,6 +182,7 @@ type listSnapshotsRow struct {
 	Snapshot plan.Snapshot
 	Brake    Brake
 	Busy     bool
+	Due      bool
 }
 
 func (q *Queries) listSnapshots(ctx context.Context, projectID string) ([]listSnapshotsRow, error) {
@@ -189,6 +199,7 @@ func (q *Queries) listSnapshots(ctx context.Context, projectID string) ([]listSn
 			&i.Snapshot,
 			&i.Brake,
 			&i.Busy,
+			&i.Due,
 		); err != nil {
 			return nil, err
 		}
@@ -198,6 +209,18 @@ func (q *Queries) listSnapshots(ctx context.Context, projectID string) ([]listSn
 		return nil, err
 	}
 	return items, nil
+}
+
+const renewSweep = `-- name: renewSweep :execrows
+UPDATE projects SET sweep_expiry = now() + $3::interval WHERE project_id = $1 AND sweep_time = $2
+`
+
+func (q *Queries) renewSweep(ctx context.Context, projectID string, sweepTime time.Time, leaseTime time.Duration) (int64, error) {
+	result, err := q.db.Exec(ctx, renewSweep, projectID, sweepTime, leaseTime)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const wakeGroups = `-- name: wakeGroups :exec

@@ -21,9 +21,6 @@ SET generation = $2, labels = $3, spec = $4, management = $5, retired = $6, dele
     update_time = $9, due_time = now(), urgent = true, wake_count = wake_count + 1
 WHERE uid = $1;
 
--- name: deleteGroup :exec
-DELETE FROM groups WHERE uid = $1;
-
 -- name: countGroups :many
 SELECT phase, count(*) AS groups, count(*) FILTER (WHERE brake = 'held') AS held FROM groups GROUP BY phase;
 

@@ -2,13 +2,14 @@
 WITH due AS MATERIALIZED (
     SELECT uid FROM groups
     WHERE due_time <= now() AND (lease_expiry IS NULL OR lease_expiry < now())
+      AND project_id <> ALL (sqlc.arg(full_projects)::text[])
     ORDER BY urgent DESC, due_time
     LIMIT sqlc.arg(most)
     FOR NO KEY UPDATE SKIP LOCKED
 )
 UPDATE groups SET lease_epoch = lease_epoch + 1, lease_expiry = now() + sqlc.arg(lease_time)::interval
 FROM due WHERE groups.uid = due.uid
-RETURNING groups.*;
+RETURNING groups.uid, groups.lease_epoch;
 
 -- name: renewLeases :many
 -- A row that is locked is skipped, since waiting for one would let all the others expire.
@@ -21,18 +22,38 @@ WITH held AS MATERIALIZED (
 )
 UPDATE groups SET lease_expiry = now() + sqlc.arg(lease_time)::interval
 FROM held WHERE groups.uid = held.uid
-RETURNING groups.uid, groups.lease_epoch;
+RETURNING groups.uid, groups.lease_epoch, groups.generation, groups.urgent;
 
--- name: lockLeased :one
-SELECT sqlc.embed(groups), installation.pause FROM groups, installation
-WHERE groups.uid = $1 AND groups.lease_epoch = $2 AND groups.lease_expiry IS NOT NULL
-FOR NO KEY UPDATE OF groups;
+-- name: loadLeased :many
+SELECT sqlc.embed(groups), installation.pause,
+       (SELECT body FROM operations WHERE group_uid = groups.uid AND state IN ('pending', 'running'))::jsonb AS operation
+FROM groups CROSS JOIN installation
+WHERE groups.uid = ANY (sqlc.arg(uids)::uuid[]);
 
--- name: saveProgress :exec
-UPDATE groups SET status = $2, progress = $3, lease_expiry = now() + sqlc.arg(lease_time)::interval WHERE uid = $1;
+-- name: updateLeased :one
+-- Everything else that changes a group or its open operation raises wake_count. So if that is as it was read, so is the
+-- rest, and a pass needs neither a lock nor a transaction.
+WITH saved AS (
+    UPDATE groups
+    SET status = sqlc.arg(status), progress = sqlc.arg(progress), snapshot = sqlc.arg(snapshot), brake = sqlc.arg(brake),
+        retired = sqlc.arg(retired), urgent = sqlc.arg(urgent),
+        lease_expiry = CASE WHEN sqlc.arg(releases)::boolean THEN NULL ELSE now() + sqlc.arg(lease_time)::interval END,
+        due_time = CASE WHEN NOT sqlc.arg(releases)::boolean THEN due_time
+                        WHEN NOT sqlc.arg(rests)::boolean THEN now() + sqlc.arg(delay)::interval END
+    WHERE groups.uid = sqlc.arg(uid) AND groups.lease_epoch = sqlc.arg(lease_epoch) AND groups.lease_expiry IS NOT NULL
+      AND groups.wake_count = sqlc.arg(wake_count)
+      AND (SELECT pause IS NOT NULL FROM installation) = sqlc.arg(paused)::boolean
+    RETURNING groups.uid
+), recorded AS (
+    INSERT INTO operations (id, group_uid, create_time, body)
+    SELECT (o ->> 'id')::uuid, saved.uid, (o ->> 'create_time')::timestamptz, o
+    FROM saved, (SELECT sqlc.narg(operation)::jsonb AS o) given WHERE o IS NOT NULL
+    ON CONFLICT (id) DO UPDATE SET body = excluded.body WHERE operations.state IN ('pending', 'running')
+    RETURNING operations.id, operations.state
+)
+SELECT (SELECT count(*) FROM saved) AS saved,
+       (SELECT count(pg_notify(sqlc.arg(channel)::text, recorded.id::text)) FROM recorded
+        WHERE recorded.state NOT IN ('pending', 'running')) AS notified;
 
--- name: releaseGroup :exec
-UPDATE groups
-SET status = $2, progress = $3, snapshot = $4, brake = $5, retired = $6, urgent = $7, lease_expiry = NULL,
-    due_time = CASE WHEN sqlc.arg(rests)::boolean THEN NULL ELSE now() + sqlc.arg(delay)::interval END
-WHERE uid = $1;
+-- name: forgetGroup :execrows
+DELETE FROM groups WHERE uid = $1 AND lease_epoch = $2 AND wake_count = $3;

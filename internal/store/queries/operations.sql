@@ -1,13 +1,13 @@
 -- name: getOperation :one
 SELECT body FROM operations WHERE id = $1;
 
--- name: openOperations :many
-SELECT body FROM operations WHERE group_uid = ANY (sqlc.arg(uids)::uuid[]) AND state IN ('pending', 'running');
+-- name: getOpenOperation :one
+SELECT body FROM operations WHERE group_uid = $1 AND state IN ('pending', 'running');
 
 -- name: lastWrite :one
 SELECT body FROM operations
 WHERE project_id = $1 AND location = $2 AND name = $3 AND kind IN ('create', 'update')
-ORDER BY seq DESC LIMIT 1;
+ORDER BY create_time DESC, seq DESC LIMIT 1;
 
 -- name: upsertOperation :exec
 -- The condition is what keeps an ended operation from ever changing.
@@ -20,3 +20,17 @@ WHERE k.group_uid = $1 AND k.key = $2;
 
 -- name: insertKey :exec
 INSERT INTO idempotency_keys (group_uid, key, operation_id) VALUES ($1, $2, $3);
+
+-- name: pruneOperations :many
+-- A group's current write stays, however old, since a PUT that changes nothing answers with it.
+WITH old AS MATERIALIZED (
+    SELECT o.id FROM operations o
+    WHERE o.create_time >= sqlc.arg(since) AND o.create_time < sqlc.arg(before) AND o.state NOT IN ('pending', 'running')
+      AND NOT (o.kind IN ('create', 'update') AND EXISTS (
+          SELECT FROM groups g WHERE g.uid = o.group_uid AND g.generation = (o.body ->> 'generation')::bigint))
+    ORDER BY o.create_time
+    LIMIT sqlc.arg(most)
+    FOR UPDATE OF o SKIP LOCKED
+)
+DELETE FROM operations USING old WHERE operations.id = old.id
+RETURNING operations.create_time;

@@ -2,24 +2,31 @@
 WITH due AS MATERIALIZED (
     SELECT p.project_id FROM projects p
     WHERE (sweep_asked OR sweep_time <= now() - sqlc.arg(every)::interval)
-      AND p.project_id <> ALL (sqlc.arg(running)::text[])
+      AND sweep_expiry <= now()
       AND EXISTS (SELECT FROM groups WHERE groups.project_id = p.project_id)
     ORDER BY sweep_time
     LIMIT sqlc.arg(most)
     FOR NO KEY UPDATE SKIP LOCKED
 )
-UPDATE projects SET sweep_time = now(), sweep_asked = false FROM due WHERE projects.project_id = due.project_id
-RETURNING projects.project_id;
+UPDATE projects SET sweep_time = now(), sweep_asked = false, sweep_expiry = now() + sqlc.arg(lease_time)::interval
+FROM due WHERE projects.project_id = due.project_id
+RETURNING projects.project_id, projects.sweep_time;
+
+-- name: renewSweep :execrows
+UPDATE projects SET sweep_expiry = now() + sqlc.arg(lease_time)::interval WHERE project_id = $1 AND sweep_time = $2;
 
 -- name: askForSweep :exec
 UPDATE projects SET sweep_asked = true WHERE project_id = $1 AND NOT sweep_asked;
 
 -- name: finishSweep :exec
-UPDATE projects SET observe_time = coalesce(sqlc.narg(observe_time), observe_time), sweep_error = sqlc.narg(sweep_error)
-WHERE project_id = $1;
+UPDATE projects
+SET sweep_error = sqlc.narg(sweep_error), sweep_expiry = now(),
+    observe_time = CASE WHEN sqlc.narg(sweep_error)::text IS NULL THEN sweep_time ELSE observe_time END
+WHERE project_id = $1 AND sweep_time = $2;
 
 -- name: listSnapshots :many
-SELECT uid, snapshot, brake, (lease_expiry IS NOT NULL AND urgent)::boolean AS busy FROM groups WHERE project_id = $1;
+SELECT uid, snapshot, brake, (lease_expiry IS NOT NULL AND urgent)::boolean AS busy, (due_time IS NOT NULL)::boolean AS due
+FROM groups WHERE project_id = $1;
 
 -- name: getGroups :many
 SELECT * FROM groups WHERE uid = ANY (sqlc.arg(uids)::uuid[]);

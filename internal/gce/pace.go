@@ -1,0 +1,143 @@
+package gce
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// Budgets are the projects' allowances of calls, shared with other replicas.
+type Budgets interface {
+	// Reserve takes calls that cost so much time, and gives how far ahead the budget is spent.
+	Reserve(ctx context.Context, project, kind string, cost time.Duration) (debt time.Duration, err error)
+	// SlowDown lowers a budget's rate for a while.
+	SlowDown(ctx context.Context, project, kind string) error
+}
+
+// Compute has separate quotas for these.
+const (
+	reads  = "reads"
+	writes = "writes"
+)
+
+// burst is how far ahead a budget may be spent, so that a lone change does not wait between its calls.
+const burst = time.Second
+
+type backgroundKey struct{}
+
+// InBackground marks calls that nobody is waiting for. They let all others go first.
+func InBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
+}
+
+// pacer keeps a queue for each budget that has callers, so that one project's wait is nothing to another.
+type pacer struct {
+	budgets Budgets
+	// rates are calls a second, by kind. 0 is unpaced.
+	rates map[string]float64
+
+	mu     sync.Mutex
+	queues map[budget]*queue
+}
+
+type budget struct{ project, kind string }
+
+type queue struct{ urgent, background []waiter }
+
+type waiter struct {
+	ctx  context.Context
+	turn chan error
+}
+
+// wait returns when a call may go.
+func (p *pacer) wait(ctx context.Context, b budget) error {
+	if p.rates[b.kind] == 0 {
+		return nil
+	}
+	w := waiter{ctx, make(chan error, 1)}
+	p.mu.Lock()
+	q := p.queues[b]
+	if q == nil {
+		q = &queue{}
+		p.queues[b] = q
+		go p.serve(context.WithoutCancel(ctx), b, q)
+	}
+	if ctx.Value(backgroundKey{}) != nil {
+		q.background = append(q.background, w)
+	} else {
+		q.urgent = append(q.urgent, w)
+	}
+	p.mu.Unlock()
+	select {
+	case err := <-w.turn:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// serve reserves a little at a time, and chooses who goes only when the time has come. That is what lets a late
+// urgent call pass a long queue, on this replica or another.
+func (p *pacer) serve(ctx context.Context, b budget, q *queue) {
+	rate := p.rates[b.kind]
+	for {
+		p.mu.Lock()
+		calls := min(len(q.urgent)+len(q.background), max(1, int(rate/20)))
+		if calls == 0 {
+			delete(p.queues, b)
+			p.mu.Unlock()
+			return
+		}
+		p.mu.Unlock()
+
+		cost := time.Duration(float64(calls) / rate * float64(time.Second))
+		debt, err := p.budgets.Reserve(ctx, b.project, b.kind, cost)
+		time.Sleep(debt - max(burst, cost))
+
+		p.mu.Lock()
+		calls = release(&q.urgent, calls, err)
+		release(&q.background, calls, err)
+		p.mu.Unlock()
+	}
+}
+
+// release lets waiters go and gives how many turns are left. One that has given up uses none.
+func release(waiters *[]waiter, turns int, err error) int {
+	for len(*waiters) > 0 {
+		if first := (*waiters)[0]; first.ctx.Err() == nil {
+			if turns == 0 {
+				break
+			}
+			first.turn <- err
+			turns--
+		}
+		*waiters = (*waiters)[1:]
+	}
+	return turns
+}
+
+// answered sorts a call's error, and slows its budget down if Compute has said to.
+func (p *pacer) answered(ctx context.Context, b budget, err error) error {
+	err = classify(err)
+	if failure, failed := errors.AsType[*Error](err); failed && failure.Code == codeRateLimited && p.rates[b.kind] > 0 {
+		// If this fails, the next refusal tries again; the caller needs Compute's error, not this one.
+		_ = p.budgets.SlowDown(ctx, b.project, b.kind)
+	}
+	return err
+}
+
+// paced makes one read.
+func (c *Client) paced(ctx context.Context, project string, call func() error) error {
+	b := budget{project, reads}
+	if err := c.pacer.wait(ctx, b); err != nil {
+		return err
+	}
+	return c.pacer.answered(ctx, b, call())
+}
+
+// AwaitWriteTurn returns when a project's budget allows one write. It is apart from View.Start so that a caller can
+// look at the resource and at its lease after the wait, which may be long.
+func (c *Client) AwaitWriteTurn(ctx context.Context, project string) error {
+	return c.pacer.wait(ctx, budget{project, writes})
+}
