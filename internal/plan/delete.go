@@ -44,7 +44,7 @@ func (p *planner) deleteOwned(collection, reason string) {
 		action.Changes = []spec.Change{{Field: presenceField(live.Ref), From: live.Ref.Name}}
 		if collection == spec.Managers {
 			m := p.observed.Manager
-			action.Impact = impact(Removed, m.Size()+spec.Value(m.Spec.TargetStoppedSize)+spec.Value(m.Spec.TargetSuspendedSize))
+			action.Impact = impact(Removed, m.Size()+standby(m.Spec))
 		}
 		p.add(action)
 	}

@@ -56,25 +56,25 @@ func (u update) within(minimal spec.VMAction, most *spec.VMAction) Impact {
 
 // updateBetween gives what a patch leaves the VMs to take up. Templates are not read, so a new one counts as needing
 // a replacement, though Compute may get by with less.
-func updateBetween(from, to spec.Spec, size int) update {
+func updateBetween(from, to spec.Spec, size, onStandby int) update {
 	var u update
-	if moved := movedVMs(from, to, size, func(name, template string) string { return name + " " + template }); moved > 0 {
+	if moved := movedVMs(from, to, size, onStandby, func(name, template string) string { return name + " " + template }); moved > 0 {
 		u.VMs = moved
 	}
-	if moved := movedVMs(from, to, size, func(_, template string) string { return template }); moved > 0 {
+	if moved := movedVMs(from, to, size, onStandby, func(_, template string) string { return template }); moved > 0 {
 		u = u.and(update{Replaced, moved})
 	}
-	if size > 0 && len(spec.Diff("", from.AllInstancesConfig, to.AllInstancesConfig)) > 0 {
-		u = u.and(update{Refreshed, size})
+	if all := size + onStandby; all > 0 && len(spec.Diff("", from.AllInstancesConfig, to.AllInstancesConfig)) > 0 {
+		u = u.and(update{Refreshed, all})
 	}
 	return u
 }
 
 // movedVMs counts the VMs whose version changes, where kind says which versions count as the same.
-func movedVMs(from, to spec.Spec, size int, kind func(name, template string) string) int {
+func movedVMs(from, to spec.Spec, size, onStandby int, kind func(name, template string) string) int {
 	counts := map[string]int{}
 	tally := func(s spec.Spec, sign int) {
-		rest := size
+		rest := size + onStandby
 		for name, canary := range s.Versions {
 			counts[kind(name, canary.InstanceTemplate)] += sign * canary.TargetSize.Of(size)
 			rest -= canary.TargetSize.Of(size)
@@ -94,27 +94,47 @@ func movedVMs(from, to spec.Spec, size int, kind func(name, template string) str
 func backlog(m *Manager) update {
 	var u update
 	if !m.VersionReached {
-		u = update{Replaced, m.Size()}
+		u = update{Replaced, m.Size() + standby(m.Spec)}
 	}
-	if !m.ConfigEffective || !m.StateEffective {
-		u = u.and(update{Refreshed, m.Size()})
+	if !m.ConfigEffective {
+		u = u.and(update{Refreshed, m.Size() + standby(m.Spec)})
 	}
 	return u
 }
 
+func standby(s spec.Spec) int {
+	return spec.Value(s.TargetStoppedSize) + spec.Value(s.TargetSuspendedSize)
+}
+
+// under gives what Compute does about the update unasked.
+func (u update) under(policy *spec.UpdatePolicy) Impact {
+	if policy.Type != spec.Proactive {
+		return Impact{}
+	}
+	done := u.within(policy.MinimalAction, policy.MostDisruptiveAction)
+	// A restart takes a VM out of service, so where none may be, only a substitute will do.
+	if done.Disruption == Restarted && policy.MaxUnavailable.Nothing() {
+		return u.within(spec.Replace, policy.MostDisruptiveAction)
+	}
+	return done
+}
+
 // patchImpact gives what a patch does to running VMs, and the backlog that it leaves.
 func (p *planner) patchImpact(to spec.Spec) (Impact, update) {
-	from, policy := p.live, to.UpdatePolicy
-	fewerOnStandby := max(0, *from.TargetStoppedSize+*from.TargetSuspendedSize-*to.TargetStoppedSize-*to.TargetSuspendedSize)
-	removal := impact(Removed, fewerOnStandby)
+	from := p.live
+	// Each standby pool has a size of its own: a VM that is too many in one is deleted, not moved to the other.
+	total := impact(Removed, max(0, *from.TargetStoppedSize-*to.TargetStoppedSize)+max(0, *from.TargetSuspendedSize-*to.TargetSuspendedSize))
 
-	u := updateBetween(from, to, p.size)
-	if policy.Type != spec.Proactive {
-		return removal, p.backlog.and(u)
+	u := updateBetween(from, to, p.size, standby(from))
+	total = total.and(u.under(to.UpdatePolicy))
+	// A policy that held the backlog up may let it go now.
+	if len(spec.Diff("", from.UpdatePolicy, to.UpdatePolicy)) > 0 {
+		total = total.and(p.backlog.and(p.stateBacklog).under(to.UpdatePolicy))
 	}
-	// A policy that held the backlog up lets it go now.
-	if from.UpdatePolicy.Type != spec.Proactive || spec.Value(from.UpdatePolicy.MostDisruptiveAction) != spec.Value(policy.MostDisruptiveAction) {
-		u = u.and(p.backlog)
+	if shape := spec.Value(to.DistributionPolicy).TargetShape; spec.Value(shape) == spec.Even && *from.DistributionPolicy.TargetShape != spec.Even &&
+		*to.UpdatePolicy.RegionalRedistributionType == spec.Proactive {
+		// Compute evens the zones out by deleting VMs and making them elsewhere.
+		total = total.and(impact(Replaced, p.size+standby(from)))
 	}
-	return removal.and(u.within(policy.MinimalAction, policy.MostDisruptiveAction)), update{}
+	return total, p.backlog.and(u)
 }

@@ -63,15 +63,9 @@ func (p *planner) newManager() spec.Spec {
 	if _, enforced := p.want.EnforcedSize(); enforced && named > 0 {
 		to.TargetSize = new(0)
 	}
-	// A regional group that starts small and grows gets its percentages in a patch afterwards.
-	if policy := to.UpdatePolicy; p.goal.Key.Regional() && *to.TargetSize < spec.MinPercentSize && named > 0 {
-		for _, budget := range []**spec.Size{&policy.MaxSurge, &policy.MaxUnavailable} {
-			if percent := spec.Value(*budget).Percent; percent != nil {
-				*budget = &spec.Size{Fixed: new(min(*percent, 1) * p.zoneCount())}
-			}
-		}
-	}
-	return to
+	// A regional group that starts small gets its percentages in a patch, once it has grown.
+	p.size = *to.TargetSize
+	return p.atThisSize(to)
 }
 
 // patchable keeps the fields that a patch of the manager carries. The others have calls of their own, or cannot change.

@@ -34,8 +34,9 @@ func (p *planner) changedConfigs() map[string]spec.InstanceConfig {
 		if member := p.member(vm); member == nil || member.leaving() {
 			continue
 		}
-		live := p.manager.Configs[vm]
-		if live.Deleted || len(p.stateChanges(vm, live.State, spec.Value(wanted.PreservedState))) > 0 {
+		// Even an empty config is worth having: it tells Compute that the VM's name was chosen.
+		live, found := p.manager.Configs[vm]
+		if !found && p.manager.Detailed || live.Deleted || len(p.stateChanges(vm, live.State, spec.Value(wanted.PreservedState))) > 0 {
 			changed[vm] = spec.InstanceConfig{PreservedState: wanted.PreservedState}
 		}
 	}
@@ -57,14 +58,20 @@ func (p *planner) writeInstanceConfigs() {
 			if config := p.manager.Configs[vm]; !config.Deleted {
 				live = config.State
 			}
-			action.Changes = append(action.Changes, p.stateChanges(vm, live, spec.Value(changed[vm].PreservedState))...)
+			changes := p.stateChanges(vm, live, spec.Value(changed[vm].PreservedState))
+			if len(changes) == 0 {
+				changes = []spec.Change{{Field: configField(vm), To: changed[vm]}}
+			}
+			action.Changes = append(action.Changes, changes...)
 		}
+		action.Impact = p.stateUpdate(vms...).under(p.live.UpdatePolicy)
 		p.add(action)
 	}
 	p.deleteInstanceConfigs()
+	p.stateBacklog = p.stateUpdate(p.lingeringState()...)
 
 	for _, vm := range slices.Sorted(maps.Keys(p.want.StatefulConfig)) {
-		if _, written := changed[vm]; written || p.manager.Configs[vm].Unapplied {
+		if _, written := changed[vm]; written && p.stateUpdate(vm).VMs > 0 || !written && p.manager.Configs[vm].Unapplied {
 			p.applyConfig(vm, p.want.StatefulConfig[vm], "its per-instance config is not in effect yet")
 		}
 	}
@@ -75,20 +82,40 @@ func (p *planner) writeInstanceConfigs() {
 	}
 }
 
-func (p *planner) deleteInstanceConfigs() {
-	var unwanted []string
-	for vm, live := range p.manager.Configs {
-		if _, wanted := p.want.StatefulConfig[vm]; !wanted && !live.Deleted {
-			unwanted = append(unwanted, vm)
+// stateUpdate gives what VMs need to get from the state that they have to the spec's, which may be none.
+func (p *planner) stateUpdate(vms ...string) update {
+	var u update
+	for _, vm := range vms {
+		changes := p.stateChanges(vm, spec.Value(p.member(vm)).State, spec.Value(p.want.StatefulConfig[vm].PreservedState))
+		for _, change := range changes {
+			u.Disruption = max(u.Disruption, Refreshed)
+			// An address needs a new VM, and a disk may be the boot disk.
+			if !strings.HasPrefix(change.Field, configField(vm)+".preserved_state.metadata") {
+				u.Disruption = Replaced
+			}
 		}
+		u.VMs += min(len(changes), 1)
 	}
-	slices.Sort(unwanted)
+	return u
+}
+
+// unwantedConfigs names the VMs that have a config, deleted or not, and no entry in the spec.
+func (p *planner) unwantedConfigs() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.manager.Configs)), func(vm string) bool {
+		_, wanted := p.want.StatefulConfig[vm]
+		return wanted
+	})
+}
+
+func (p *planner) deleteInstanceConfigs() {
+	unwanted := slices.DeleteFunc(p.unwantedConfigs(), func(vm string) bool { return p.manager.Configs[vm].Deleted })
 	for vms := range slices.Chunk(unwanted, callLimit) {
 		action := p.onManager(DeleteConfigs, "the spec does not name "+listed(vms)+"; the config goes and the VM stays", nil)
 		for _, vm := range vms {
 			action.Instances = append(action.Instances, Member{Name: vm})
 			action.Changes = append(action.Changes, spec.Change{Field: configField(vm), From: spec.InstanceConfig{PreservedState: new(p.manager.Configs[vm].State)}})
 		}
+		action.Impact = p.stateUpdate(vms...).under(p.live.UpdatePolicy)
 		p.add(action)
 	}
 }
@@ -102,17 +129,11 @@ func (p *planner) applyConfig(vm string, entry spec.InstanceConfig, why string) 
 	// The call has no request id, so sending it again in the middle of an update could restart the VM twice.
 	if member.updating() {
 		p.Waiting = "the VM " + vm + " is being updated"
+		p.stateBacklog = p.stateBacklog.and(p.stateUpdate(vm))
 		return
 	}
-	needed := update{Refreshed, 1}
-	onlyMetadata := true
-	for _, change := range p.stateChanges(vm, member.State, spec.Value(entry.PreservedState)) {
-		onlyMetadata = onlyMetadata && strings.HasPrefix(change.Field, configField(vm)+".preserved_state.metadata")
-	}
-	// A disk may be the boot disk, and Compute applies a pending template in the same go.
-	if !onlyMetadata || p.backlog.Disruption == Replaced {
-		needed.Disruption = Replaced
-	}
+	// Compute applies a pending template in the same go.
+	needed := update{max(Refreshed, p.stateUpdate(vm).Disruption, p.backlog.Disruption), 1}
 	action := p.onManager(ApplyUpdates, "update "+vm+": "+why, nil)
 	action.Instances = []Member{{member.Zone, vm}}
 	action.Limits = spec.InstanceConfig{

@@ -65,7 +65,8 @@ type planner struct {
 	manager *Manager
 	live    spec.Spec
 	size    int
-	backlog update
+	// backlog and stateBacklog are what the VMs have yet to take up of the manager, and of their own configs.
+	backlog, stateBacklog update
 	// returning counts the named VMs that are leaving and will be made again.
 	returning int
 	// autoscaled says that an autoscaler is moving the size.
@@ -103,22 +104,18 @@ func (p *planner) converge() {
 	p.writeHealthCheck()
 	p.stopAutoscaling()
 	p.openManager()
-	// A budget in percent is refused until a regional group is large enough, so then growth cannot wait for the patch.
-	growFirst := p.goal.Key.Regional() && p.want.UpdatePolicy.UsesPercent() && p.size < spec.MinPercentSize
-	if growFirst {
-		p.grow()
-	}
 	patched := p.wantedManager()
 	p.protectState(patched)
 	p.writeInstanceConfigs()
-	p.patch(patched, "")
+	p.patchAtThisSize(patched, "")
 	p.setNamedPorts()
 	p.createNamedVMs()
 	p.resize()
 	p.startAutoscaling()
+	p.patchOnceSized(patched)
 	p.deleteOwned(spec.HealthChecks, "the spec no longer has this health check")
 
-	if p.backlog.VMs > 0 && p.backlog != backlog(p.manager) {
+	if p.live.UpdatePolicy.Type != spec.Proactive && p.backlog != backlog(p.manager) {
 		p.warn("/spec/update_policy", "the update policy is OPPORTUNISTIC, so running VMs keep what they have until they are replaced; set its type to PROACTIVE to roll them")
 	}
 }

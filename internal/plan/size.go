@@ -14,19 +14,6 @@ func (p *planner) enforcedSize() (int, bool) {
 	return size, enforced && !p.autoscaled
 }
 
-// grow does now whatever would make the group larger.
-func (p *planner) grow() {
-	if p.size == 0 && len(p.manager.Instances) == 0 && p.live.UpdatePolicy.Type == p.full.UpdatePolicy.Type {
-		p.createNamedVMs()
-	}
-	if size, enforced := p.enforcedSize(); enforced && size > p.size {
-		p.resize()
-	}
-	if !p.live.HasStatefulPolicy() && len(p.manager.Configs) == 0 {
-		p.startAutoscaling()
-	}
-}
-
 func (p *planner) resize() {
 	size, enforced := p.enforcedSize()
 	if !enforced || size == p.size {
@@ -49,12 +36,20 @@ func (p *planner) resize() {
 	p.size = size
 }
 
-// spareVMs picks unnamed VMs to delete: those without state before those with, and the unready before the ready.
+// spareVMs picks unnamed VMs to delete: those without state before those with, and the unready before the ready. Among
+// equals it takes from the fullest zone, since Compute turns redistribution back on only over even zones.
 func (p *planner) spareVMs(count int) []Member {
-	spare := slices.DeleteFunc(slices.Clone(p.manager.Instances), func(i Instance) bool {
-		_, named := p.want.StatefulConfig[i.Name]
-		return named || i.leaving() || i.Standby
-	})
+	inZone := map[string]int{}
+	var spare []Instance
+	for _, i := range p.manager.Instances {
+		if i.leaving() {
+			continue
+		}
+		inZone[i.Zone]++
+		if _, named := p.want.StatefulConfig[i.Name]; !named && !i.Standby {
+			spare = append(spare, i)
+		}
+	}
 	worth := func(i Instance) int {
 		worth := 0
 		if _, hasConfig := p.manager.Configs[i.Name]; hasConfig {
@@ -65,10 +60,14 @@ func (p *planner) spareVMs(count int) []Member {
 		}
 		return worth
 	}
-	slices.SortFunc(spare, func(a, b Instance) int { return cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(b.Name, a.Name)) })
 	var members []Member
-	for _, instance := range spare[:min(count, len(spare))] {
-		members = append(members, Member{instance.Zone, instance.Name})
+	for range min(count, len(spare)) {
+		next := slices.MinFunc(spare, func(a, b Instance) int {
+			return cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(inZone[b.Zone], inZone[a.Zone]), cmp.Compare(b.Name, a.Name))
+		})
+		spare = slices.DeleteFunc(spare, func(i Instance) bool { return i.Name == next.Name })
+		inZone[next.Zone]--
+		members = append(members, Member{next.Zone, next.Name})
 	}
 	return members
 }

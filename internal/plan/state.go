@@ -14,6 +14,12 @@ func (p *planner) protectState(to spec.Spec) {
 		gains(p.live.StatefulInternalIPs, to.StatefulInternalIPs) ||
 		gains(p.live.StatefulExternalIPs, to.StatefulExternalIPs)
 	configs := p.changedConfigs()
+	// A proactive policy would act on each config as it is written, though the spec no longer wants that.
+	if to.UpdatePolicy.Type != spec.Proactive && len(configs)+p.stateUpdate(p.unwantedConfigs()...).VMs > 0 {
+		next := p.live.Clone()
+		next.UpdatePolicy.Type = to.UpdatePolicy.Type
+		p.patchAtThisSize(next, "rollouts must stop before per-instance configs change")
+	}
 	maps.DeleteFunc(configs, func(_ string, c spec.InstanceConfig) bool { return c.PreservedState.Empty() })
 	if !gainsPolicy && len(configs) == 0 {
 		return
@@ -22,7 +28,7 @@ func (p *planner) protectState(to spec.Spec) {
 	if p.goal.Key.Regional() {
 		next := p.live.Clone()
 		next.UpdatePolicy.RegionalRedistributionType = new(spec.None)
-		p.patch(next, "a stateful group must stop moving VMs between zones first")
+		p.patchAtThisSize(next, "a stateful group must stop moving VMs between zones first")
 	}
 	// If nothing is about to disturb a VM, the policy can go with the rest.
 	if rollout, _ := p.patchImpact(to); gainsPolicy && (rollout.Disruption > Undisturbed || len(configs) > 0) {
@@ -30,15 +36,16 @@ func (p *planner) protectState(to spec.Spec) {
 		next := to.Clone()
 		next.UpdatePolicy.Type, next.AllInstancesConfig = spec.Opportunistic, p.live.AllInstancesConfig
 		next.TargetStoppedSize, next.TargetSuspendedSize = p.live.TargetStoppedSize, p.live.TargetSuspendedSize
-		p.patch(next, "the stateful policy must be in force before any VM is replaced")
+		p.patchAtThisSize(next, "the stateful policy must be in force before any VM is replaced")
 	}
 	if len(configs) > 0 {
-		p.makeRoomFor(configs)
+		p.makeRoomFor(configs, to)
 	}
 }
 
-// makeRoomFor clears away what would make Compute refuse the per-instance configs.
-func (p *planner) makeRoomFor(configs map[string]spec.InstanceConfig) {
+// makeRoomFor clears away what would make Compute refuse the per-instance configs, or roll a VM once for its
+// config and again for the patch that follows.
+func (p *planner) makeRoomFor(configs map[string]spec.InstanceConfig, to spec.Spec) {
 	next := p.live.Clone()
 	metadata := next.AllInstancesConfig.Metadata
 	for _, config := range configs {
@@ -46,10 +53,11 @@ func (p *planner) makeRoomFor(configs map[string]spec.InstanceConfig) {
 			delete(metadata, key)
 		}
 	}
-	if len(metadata) < len(p.live.AllInstancesConfig.Metadata) || *next.UpdatePolicy.ReplacementMethod != spec.Recreate {
+	rollsAgain := updateBetween(p.live, to, p.size, 0).VMs > 0
+	if rollsAgain || len(metadata) < len(p.live.AllInstancesConfig.Metadata) || *next.UpdatePolicy.ReplacementMethod != spec.Recreate {
 		next.UpdatePolicy.Type = spec.Opportunistic
 	}
-	p.patch(next, "per-instance configs must be in force before any VM is replaced")
+	p.patchAtThisSize(next, "per-instance configs must be in force before any VM is replaced")
 }
 
 // lingeringState names the VMs that keep their state although the spec has let go of them.

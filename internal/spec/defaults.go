@@ -29,7 +29,7 @@ func (s Spec) WithDefaults(k Key, zones int) Spec {
 	if k.Regional() {
 		fill(&s.UpdatePolicy.RegionalRedistributionType, Proactive)
 		fill(&s.DistributionPolicy, DistributionPolicy{})
-		fill(&s.DistributionPolicy.TargetShape, "EVEN")
+		fill(&s.DistributionPolicy.TargetShape, Even)
 		s.DistributionPolicy.Zones = sortedSet(s.DistributionPolicy.Zones)
 	} else {
 		s.UpdatePolicy.RegionalRedistributionType, s.DistributionPolicy = nil, nil

@@ -41,7 +41,7 @@ func (s Spec) resolveUpdatePolicy(k Key) *UpdatePolicy {
 	}
 	// A named VM with no state still needs its name and its zone kept.
 	keepsVMs := s.HasStatefulPolicy() || len(s.StatefulConfig) > 0
-	if keepsVMs && (policy.MaxSurge == nil || policy.MaxSurge.isZero()) {
+	if keepsVMs && (policy.MaxSurge == nil || policy.MaxSurge.Nothing()) {
 		fill(&policy.ReplacementMethod, Recreate)
 	}
 	if Value(policy.ReplacementMethod) == Recreate {
@@ -64,8 +64,8 @@ func (s Spec) AllowingForState(k Key) Spec {
 	if k.Regional() {
 		fill(&s.UpdatePolicy.RegionalRedistributionType, None)
 	}
-	if s.UpdatePolicy.Type == Proactive && s.UpdatePolicy.MaxSurge == nil && !s.UpdatePolicy.MaxUnavailable.isZero() {
-		fill(&s.UpdatePolicy.ReplacementMethod, Recreate)
+	if p := s.UpdatePolicy; p.Type == Proactive && (p.MaxSurge == nil || p.MaxSurge.Nothing()) && !p.MaxUnavailable.Nothing() {
+		fill(&p.ReplacementMethod, Recreate)
 	}
 	return s
 }

@@ -143,13 +143,8 @@ func (r *reviewer) oneForm(pointer string, size *Size) {
 
 func (r *reviewer) size() {
 	s := r.spec
-	limit, fix := 1000, ""
-	if r.key.Regional() {
-		limit *= 2
-	}
-	if Value(s.ListManagedInstancesResults) == "PAGINATED" {
-		limit *= 2
-	} else {
+	limit, fix := s.SizeLimit(r.key), ""
+	if !s.paginated() {
 		fix = ", or double the limit with list_managed_instances_results: PAGINATED"
 	}
 	if s.TargetSize == nil {

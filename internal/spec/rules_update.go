@@ -22,10 +22,10 @@ func (r *reviewer) updatePolicy() {
 
 	policy := r.spec.resolveUpdatePolicy(r.key)
 	recreates := Value(policy.ReplacementMethod) == Recreate
-	if recreates && !policy.MaxSurge.isZero() {
+	if recreates && !policy.MaxSurge.Nothing() {
 		r.refuse("/update_policy/max_surge", "replacement_method RECREATE allows no surge; remove max_surge, or use SUBSTITUTE")
 	}
-	if policy.MaxSurge.isZero() && policy.MaxUnavailable.isZero() {
+	if policy.MaxSurge.Nothing() && policy.MaxUnavailable.Nothing() {
 		if written.MaxSurge == nil {
 			r.refuse("/update_policy/max_unavailable", "this group's VMs are replaced by RECREATE, which has no surge, so max_unavailable cannot be 0; raise it")
 		} else {
@@ -46,6 +46,21 @@ func (r *reviewer) updatePolicy() {
 		} else {
 			r.refuse("/update_policy/replacement_method", "a PROACTIVE group with %s needs RECREATE; set that, or leave it out", strings.Join(fields, " and "))
 		}
+	}
+	r.namesLast(policy)
+}
+
+// namesLast is for named VMs without state, which Compute takes for ordinary ones.
+func (r *reviewer) namesLast(policy *UpdatePolicy) {
+	if len(r.spec.StatefulConfig) == 0 || len(r.spec.statefulFields()) > 0 {
+		return
+	}
+	const loss = "and migd then makes the named VM again and deletes another"
+	if policy.Type == Proactive && Value(policy.ReplacementMethod) != Recreate {
+		r.warn("/update_policy/replacement_method", "a rollout by SUBSTITUTE gives the VMs in stateful_config new names, %s; prefer RECREATE, with no max_surge", loss)
+	}
+	if Value(policy.RegionalRedistributionType) == Proactive {
+		r.warn("/update_policy/regional_redistribution_type", "Compute may delete a VM in stateful_config to even out the zones, %s; prefer NONE", loss)
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 	Restart       = "RESTART"
 	Replace       = "REPLACE"
 	DoNothing     = "DO_NOTHING"
+	Even          = "EVEN"
 	Off           = "OFF"
 	Updated       = "UPDATED"
 )
@@ -65,6 +66,20 @@ func (s Spec) StartingSize() int {
 	}
 }
 
+// SizeLimit is the most VMs that Compute allows the group.
+func (s Spec) SizeLimit(k Key) int {
+	limit := 1000
+	if k.Regional() {
+		limit *= 2
+	}
+	if s.paginated() {
+		limit *= 2
+	}
+	return limit
+}
+
+func (s Spec) paginated() bool { return Value(s.ListManagedInstancesResults) == "PAGINATED" }
+
 // HasStatefulPolicy reports whether every VM keeps a disk or an address.
 func (s Spec) HasStatefulPolicy() bool {
 	return len(s.StatefulDisks)+len(s.StatefulInternalIPs)+len(s.StatefulExternalIPs) > 0
@@ -83,7 +98,8 @@ func (z Size) Of(total int) int {
 	return min(Value(z.Fixed), total)
 }
 
-func (z *Size) isZero() bool {
+// Nothing reports whether the size is given, and is 0.
+func (z *Size) Nothing() bool {
 	return z != nil && (z.Fixed != nil || z.Percent != nil) && Value(z.Fixed) == 0 && Value(z.Percent) == 0
 }
 
