@@ -84,7 +84,12 @@ func (inv *Inventory) Differs(snapshot plan.Snapshot) bool {
 	if slices.ContainsFunc(snapshot.Refs, func(ref spec.Ref) bool { return inv.unreachable[ref.Location()] }) {
 		return false
 	}
-	return snapshot.Digest != digest(snapshot.Refs, func(ref spec.Ref) []byte { return inv.packed[ref] })
+	return snapshot.Digest != inv.Snapshot(snapshot.Refs).Digest
+}
+
+// Snapshot sums up resources as the lists show them.
+func (inv *Inventory) Snapshot(refs []spec.Ref) plan.Snapshot {
+	return plan.Snapshot{Refs: refs, Digest: digest(refs, func(ref spec.Ref) []byte { return inv.packed[ref] })}
 }
 
 // Observed gives a group as the lists show it, without its VMs and per-instance configs.

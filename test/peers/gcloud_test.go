@@ -14,7 +14,7 @@ import (
 
 func (s *sandbox) gcloud(command string) string {
 	s.t.Helper()
-	return s.run("gcloud", strings.Fields("compute "+command)...)
+	return s.Run("gcloud", strings.Fields("compute "+command)...)
 }
 
 func (s *sandbox) managed(command string) string {

@@ -12,9 +12,6 @@ import (
 	"github.com/migd/migd/internal/gcesim"
 )
 
-// pluginFolder is where conda-forge's package puts the provider.
-const pluginFolder = "plugins"
-
 // scenario is a folder of testdata. For each stage it has the same configuration twice: Terraform's, and migd's specs.
 type scenario struct{ name, location string }
 
@@ -30,18 +27,18 @@ func TestTerraform(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t)
 			seedReferents(t, s.sim)
-			s.write("base.tf", testdata(t, "base.tf"))
-			s.run("terraform", "init")
+			s.Write("base.tf", testdata(t, "base.tf"))
+			s.Run("terraform", "init")
 
 			fleets := map[string]fleet{}
 			for _, stage := range stages {
-				s.write("main.tf", testdata(t, sc.name, stage+".tf"))
-				s.run("terraform", "apply", "-auto-approve")
-				s.run("terraform", "plan", "-detailed-exitcode") // fails unless the plan is empty
+				s.Write("main.tf", testdata(t, sc.name, stage+".tf"))
+				s.Run("terraform", "apply", "-auto-approve")
+				s.Run("terraform", "plan", "-detailed-exitcode") // fails unless the plan is empty
 				fleets[stage] = readFleet(t, s.sim)
 				require.NotEmpty(t, fleets[stage])
 			}
-			s.run("terraform", "destroy", "-auto-approve")
+			s.Run("terraform", "destroy", "-auto-approve")
 			require.Empty(t, readFleet(t, s.sim))
 			require.NotContains(t, read(t, s.sim, "GET", "global/instanceTemplates"), "items")
 

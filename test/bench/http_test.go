@@ -1,0 +1,105 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/migd/migd/internal/gcesim"
+)
+
+const (
+	connections = 8
+	loadTime    = 10 * time.Second
+)
+
+func BenchmarkHTTP(b *testing.B) {
+	const groups = 200
+	r := newRig(b, gcesim.Config{})
+	r.setLatency(0)
+	r.startQuiet()
+	r.create(groups)
+	// pgbench has no reconciler beside it, so migd's is kept off these groups by a lease that does not end.
+	r.exec(`UPDATE groups SET lease_expiry = now() + interval '1 day'`)
+
+	pick := fmt.Sprintf("\\set i random(0, %d)\n", groups-1)
+	key := []string{"'" + project + "'", "'" + zone + "'", "('g-' || lpad(:i::text, 6, '0'))"}
+	r.compareRates("GET", pick+r.statement("getGroup", key...)+";", func() error {
+		return send(b.Context(), http.MethodGet, r.replicas[0].URL+groupPath(project, rand.N(groups)), "")
+	})
+
+	var serial atomic.Int64
+	put := func() error {
+		return send(b.Context(), http.MethodPut, r.replicas[0].URL+groupPath(project, rand.N(groups)), groupBody(fmt.Sprint("web-", serial.Add(1))))
+	}
+	for i := range groups {
+		require.NoError(b, send(b.Context(), http.MethodPut, r.replicas[0].URL+groupPath(project, i), groupBody("web-v2")))
+	}
+	// A PUT that changes the spec, and so supersedes the open operation.
+	r.compareRates("PUT", pick+strings.Join([]string{
+		"BEGIN;",
+		r.statement("lockGroup", key...) + ` \gset`,
+		r.statement("getOpenOperation", ":uid") + ` \gset`,
+		`SELECT :body::jsonb ->> 'id' AS ended, gen_random_uuid() AS opened \gset`,
+		r.statement("upsertOperation", ":ended", ":uid", "now()", `:body::jsonb || '{"state": "superseded"}'`) + ";",
+		r.statement("notify", "'migd_ended'", ":ended") + ";",
+		r.statement("upsertOperation", ":opened", ":uid", "now()", `:body::jsonb || jsonb_build_object('id', :opened::text)`) + ";",
+		r.statement("updateGroup", ":uid", ":generation::bigint + 1", ":labels", ":spec", ":management", ":retired", "false", ":status", "now()") + ";",
+		r.statement("notify", "'migd_due'", "''") + ";",
+		"COMMIT;",
+	}, "\n"), put)
+}
+
+// statement takes a query from the store's generated code, so that pgbench runs the very SQL that migd does.
+func (r *rig) statement(name string, args ...string) string {
+	files, err := filepath.Glob("../../internal/store/*.sql.gen.go")
+	require.NoError(r.b, err)
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		require.NoError(r.b, err)
+		if found := regexp.MustCompile("-- name: " + name + " :\\w+\n([^`]*)`").FindSubmatch(source); found != nil {
+			return regexp.MustCompile(`\$\d`).ReplaceAllStringFunc(strings.TrimSpace(string(found[1])), func(p string) string { return args[p[1]-'1'] })
+		}
+	}
+	r.b.Fatalf("the store has no query %s", name)
+	return ""
+}
+
+func (r *rig) compareRates(method, script string, request func() error) {
+	file := filepath.Join(r.b.TempDir(), "script.sql")
+	require.NoError(r.b, os.WriteFile(file, []byte(script+"\n"), 0o600))
+	output, err := exec.CommandContext(r.b.Context(), "pgbench", "--no-vacuum", "--protocol=prepared", "--file="+file,
+		fmt.Sprint("--client=", connections), fmt.Sprint("--time=", loadTime.Seconds()), r.databaseURL).CombinedOutput()
+	require.NoError(r.b, err, "%s", output)
+	direct, err := strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(output)[1]), 64)
+	require.NoError(r.b, err)
+
+	var served atomic.Int64
+	var load errgroup.Group
+	end := time.Now().Add(loadTime)
+	for range connections {
+		load.Go(func() (err error) {
+			for ; err == nil && time.Now().Before(end); served.Add(1) {
+				err = request()
+			}
+			return err
+		})
+	}
+	require.NoError(r.b, load.Wait())
+	rate := float64(served.Load()) / loadTime.Seconds()
+	fmt.Printf("%s: %.0f a second over HTTP, %.0f by pgbench: %.2f of its rate\n", method, rate, direct, rate/direct)
+}
