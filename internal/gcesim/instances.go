@@ -135,6 +135,7 @@ type managedInstance struct {
 	Instance                 link             `json:"instance"`
 	ID                       uint64           `json:"id,string,omitempty"`
 	InstanceStatus           string           `json:"instanceStatus,omitempty"`
+	TargetStatus             string           `json:"targetStatus"`
 	CurrentAction            string           `json:"currentAction"`
 	Version                  version          `json:"version"`
 	InstanceHealth           []instanceHealth `json:"instanceHealth,omitempty"`
@@ -151,11 +152,24 @@ type lastAttempt struct {
 	Errors errorList `json:"errors"`
 }
 
+func (v *vm) targetStatus() string {
+	switch {
+	case v.activity == deleting:
+		return "DELETED"
+	case v.activity == abandoning:
+		return "ABANDONED"
+	case v.pool == stopped:
+		return "STOPPED"
+	}
+	return string(v.pool)
+}
+
 func (g *group) describe(v *vm) managedInstance {
 	out := managedInstance{
 		Name: v.name, Instance: g.vmLink(v), ID: v.id, CurrentAction: strings.ToUpper(string(v.activity)),
 		Version:                  version{Name: v.version.Name, InstanceTemplate: v.version.InstanceTemplate},
 		PreservedStateFromConfig: v.state,
+		TargetStatus:             v.targetStatus(),
 	}
 	if v.failure != nil {
 		out.LastAttempt = &lastAttempt{errorList{[]errorItem{v.failure.item()}}}

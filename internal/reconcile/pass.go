@@ -27,6 +27,10 @@ var (
 // maxSends is how often one pass sends the same write. If it is still needed then, it does not stick.
 const maxSends = 3
 
+// maxResizes is how often one pass may change the number of VMs. Each deleteInstances names other VMs, so without this
+// a disagreement with Compute about the size could delete VMs without end.
+const maxResizes = 8
+
 // longestLook is how old the read that a change rests on may be when its turn comes. An older one is made again.
 const longestLook = 2 * time.Second
 
@@ -56,7 +60,8 @@ type pass struct {
 	plan        plan.Plan
 	observeTime time.Time
 	// drift is what the first plan of a repair found.
-	drift []spec.Change
+	drift   []spec.Change
+	resizes int
 	// failedDigest is the action that the pass gave up on.
 	failedDigest string
 }
@@ -149,6 +154,9 @@ func (p *pass) converge(ctx context.Context) (err error) {
 			continue
 		}
 		sends[digest], p.turnTime = sends[digest]+1, time.Time{}
+		if changesSize(action) {
+			p.resizes++
+		}
 		switch err := p.act(ctx, action); {
 		case err == nil:
 			queue, refusals[digest] = queue[1:], nil
@@ -177,10 +185,14 @@ func (p *pass) giveUp(action plan.Action, sends int, refused error) error {
 	switch {
 	case failure != nil && (failure.Code != gce.CodeConditionNotMet || sends >= maxSends):
 		return failure
-	case failure == nil && sends >= limit:
+	case failure == nil && (sends >= limit || changesSize(action) && p.resizes >= maxResizes):
 		return &gce.Error{Code: "change_did_not_stick", Message: fmt.Sprintf("Compute took %s on %s, and still: %s", action.Call(), action.Target.Name, action.Reason)}
 	}
 	return nil
+}
+
+func changesSize(action plan.Action) bool {
+	return action.Verb == plan.Resize || action.Verb == plan.CreateInstances || action.Verb == plan.DeleteInstances
 }
 
 func (p *pass) replan(ctx context.Context) error {
