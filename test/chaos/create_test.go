@@ -1,0 +1,99 @@
+package chaos
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/migd/migd/internal/demo"
+	"github.com/migd/migd/internal/gcesim"
+	"github.com/migd/migd/internal/migdtest"
+	"github.com/migd/migd/internal/resource"
+)
+
+// threeResources makes a health check, a manager and an autoscaler.
+const threeResources = `{
+	"instance_template": "web-v1",
+	"health_check_config": {"http": {"port": 8080}},
+	"auto_healing_policies": {"initial_delay_sec": 30},
+	"autoscaler_config": {"min_replicas": 2, "max_replicas": 4}
+}`
+
+func TestKillAtAnyCallOfACreateLosesNothing(t *testing.T) {
+	for name, lands := range map[string]bool{"the call takes effect": true, "the call is lost": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, gcesim.Config{})
+			r := c.start(noSweeps)
+			for call := 1; ; call++ {
+				// A project for each round tells its calls from those for earlier groups.
+				g := migdtest.Group{H: c.Harness, Project: fmt.Sprintf("round-%d", call), Location: migdtest.Zone, Name: "web"}
+				require.NoError(t, demo.Seed(c.Sim, g.Project))
+				operation, killed := c.createAndKill(g, r, call, lands)
+				if !killed {
+					require.Greater(t, call, 6, "three inserts and their waits are six calls")
+					return
+				}
+				// This spares the test the wait for the dead replica's lease.
+				_, err := c.db.Exec(t.Context(), "UPDATE groups SET lease_expiry = now() WHERE lease_expiry IS NOT NULL")
+				require.NoError(t, err)
+				r = c.start(noSweeps)
+				requireMadeOnce(c, g, operation)
+			}
+		})
+	}
+}
+
+const noSweeps = "--sweep-interval=1h"
+
+// createAndKill kills a replica inside the create's nth call to Compute, unless the create ends with fewer.
+func (c *cluster) createAndKill(g migdtest.Group, r *replica, nth int, lands bool) (operation resource.Operation, killed bool) {
+	var calls atomic.Int64
+	var dead atomic.Bool
+	acknowledged := make(chan struct{})
+	c.intercept(func(request *http.Request, deliver func()) {
+		if !strings.Contains(request.URL.Path, "/"+g.Project+"/") || calls.Add(1) != int64(nth) {
+			deliver()
+			return
+		}
+		select {
+		case <-acknowledged:
+		case <-c.T.Context().Done():
+		}
+		r.Kill()
+		if lands {
+			deliver()
+		}
+		dead.Store(true)
+	})
+	operation = g.Put(threeResources)
+	close(acknowledged)
+	c.Eventually("the kill or the create's end", func() bool {
+		var ended bool
+		require.NoError(c.T, c.db.QueryRow(c.T.Context(), "SELECT state = 'succeeded' FROM operations WHERE id = $1", operation.ID).Scan(&ended))
+		return ended || dead.Load()
+	})
+	return operation, dead.Load()
+}
+
+func requireMadeOnce(c *cluster, g migdtest.Group, create resource.Operation) {
+	t := c.T
+	assert.Len(t, c.Succeeds(create).Steps, 3, g.Project)
+	manager, autoscaler, healthCheck := pathsOf(g)
+	paths := []string{manager, autoscaler, healthCheck}
+	assert.ElementsMatch(t, paths, c.resources(g.Project))
+	for _, path := range paths {
+		assert.Equal(t, 1, c.timesMade(path), path)
+	}
+	assert.Len(t, g.History(), 1, g.Project)
+	g.Quiet()
+
+	// migd deletes only what it knows to be its own.
+	g.Delete()
+	require.Empty(t, c.resources(g.Project))
+}
