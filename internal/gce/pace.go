@@ -24,11 +24,24 @@ const (
 // burst is how far ahead a budget may be spent, so that a lone change does not wait between its calls.
 const burst = time.Second
 
-type backgroundKey struct{}
+// Priority says whose calls go first when a budget is short.
+type Priority int
 
-// InBackground marks calls that nobody is waiting for. They let all others go first.
-func InBackground(ctx context.Context) context.Context {
-	return context.WithValue(ctx, backgroundKey{}, true)
+// From first to last. A call is a user's unless its context says otherwise.
+const (
+	ForUser Priority = iota
+	ForSweep
+	ForRepair
+)
+
+// userTurns is how many turns in a row users get while others wait. Without a limit, a busy project would go unwatched.
+const userTurns = 7
+
+type priorityKey struct{}
+
+// WithPriority marks the calls that are made with a context.
+func WithPriority(ctx context.Context, priority Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
 // pacer keeps a queue for each budget that has callers, so that one project's wait is nothing to another.
@@ -43,7 +56,11 @@ type pacer struct {
 
 type budget struct{ project, kind string }
 
-type queue struct{ urgent, background []waiter }
+type queue struct {
+	waiters [ForRepair + 1][]waiter
+	// passed counts the turns that users have had since anyone else who is waiting had one.
+	passed int
+}
 
 type waiter struct {
 	ctx  context.Context
@@ -63,11 +80,8 @@ func (p *pacer) wait(ctx context.Context, b budget) error {
 		p.queues[b] = q
 		go p.serve(context.WithoutCancel(ctx), b, q)
 	}
-	if ctx.Value(backgroundKey{}) != nil {
-		q.background = append(q.background, w)
-	} else {
-		q.urgent = append(q.urgent, w)
-	}
+	priority, _ := ctx.Value(priorityKey{}).(Priority)
+	q.waiters[priority] = append(q.waiters[priority], w)
 	p.mu.Unlock()
 	select {
 	case err := <-w.turn:
@@ -78,12 +92,12 @@ func (p *pacer) wait(ctx context.Context, b budget) error {
 }
 
 // serve reserves a little at a time, and chooses who goes only when the time has come. That is what lets a late
-// urgent call pass a long queue, on this replica or another.
+// user's call pass a long queue, on this replica or another.
 func (p *pacer) serve(ctx context.Context, b budget, q *queue) {
 	rate := p.rates[b.kind]
 	for {
 		p.mu.Lock()
-		calls := min(len(q.urgent)+len(q.background), max(1, int(rate/20)))
+		calls := min(q.length(), max(1, int(rate/20)))
 		if calls == 0 {
 			delete(p.queues, b)
 			p.mu.Unlock()
@@ -96,25 +110,37 @@ func (p *pacer) serve(ctx context.Context, b budget, q *queue) {
 		time.Sleep(debt - max(burst, cost))
 
 		p.mu.Lock()
-		calls = release(&q.urgent, calls, err)
-		release(&q.background, calls, err)
+		for calls > 0 && q.length() > 0 {
+			// One that has given up uses no turn.
+			if w := q.next(); w.ctx.Err() == nil {
+				w.turn <- err
+				calls--
+			}
+		}
 		p.mu.Unlock()
 	}
 }
 
-// release lets waiters go and gives how many turns are left. One that has given up uses none.
-func release(waiters *[]waiter, turns int, err error) int {
-	for len(*waiters) > 0 {
-		if first := (*waiters)[0]; first.ctx.Err() == nil {
-			if turns == 0 {
-				break
-			}
-			first.turn <- err
-			turns--
-		}
-		*waiters = (*waiters)[1:]
+func (q *queue) length() int {
+	return len(q.waiters[ForUser]) + len(q.waiters[ForSweep]) + len(q.waiters[ForRepair])
+}
+
+func (q *queue) next() waiter {
+	users := len(q.waiters[ForUser])
+	priority := ForRepair
+	switch {
+	case users == q.length():
+		priority, q.passed = ForUser, 0
+	case users > 0 && q.passed < userTurns:
+		priority, q.passed = ForUser, q.passed+1
+	case len(q.waiters[ForSweep]) > 0:
+		priority, q.passed = ForSweep, 0
+	default:
+		q.passed = 0
 	}
-	return turns
+	first := q.waiters[priority][0]
+	q.waiters[priority] = q.waiters[priority][1:]
+	return first
 }
 
 // answered sorts a call's error, and slows its budget down if Compute has said to.

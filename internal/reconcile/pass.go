@@ -86,7 +86,7 @@ func (p *pass) run(running context.Context) store.Next {
 	defer cancel()
 	defer context.AfterFunc(running, cancel)()
 	if !p.group.Urgent {
-		ctx = gce.InBackground(ctx)
+		ctx = gce.WithPriority(ctx, gce.ForRepair)
 	}
 
 	err := p.guarded(ctx)

@@ -46,7 +46,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var background, passes sync.WaitGroup
 	background.Go(func() { r.heartbeat(draining) })
-	background.Go(func() { r.sweepProjects(gce.InBackground(ctx)) })
+	background.Go(func() { r.sweepProjects(gce.WithPriority(ctx, gce.ForSweep)) })
 	background.Go(func() { r.pruneHistory(ctx) })
 
 	due, unsubscribe := r.store.Due()
