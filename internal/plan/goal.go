@@ -28,7 +28,8 @@ func (g Goal) Watched() []spec.Ref {
 
 // NamesVMs reports whether a plan needs the manager's VMs and per-instance configs, whatever the manager says.
 func (g Goal) NamesVMs() bool {
-	return !g.Deleting && (len(g.Spec.StatefulConfig) > 0 || g.Memory.HasConfigs)
+	mayRedistribute := g.Memory.RedistributionOff && g.Spec.Resolve(g.Key).UpdatePolicy.RegionalRedistributionType == nil
+	return !g.Deleting && (len(g.Spec.StatefulConfig) > 0 || g.Memory.HasConfigs || mayRedistribute)
 }
 
 // HealthCheck is where health_check_config lives. With no name in the spec, the check keeps the one that it has.

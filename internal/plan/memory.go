@@ -18,6 +18,8 @@ type Memory struct {
 	CanaryName  *string `json:"canary_name,omitempty"`
 	// HasConfigs says that per-instance configs may be left. The manager's status does not show empty ones.
 	HasConfigs bool `json:"has_configs,omitempty"`
+	// RedistributionOff says that turning redistribution on depends on where the VMs are.
+	RedistributionOff bool `json:"redistribution_off,omitempty"`
 	// ScalingControl is what was last written to the autoscaler.
 	ScalingControl *spec.ScalingControl `json:"scaling_control,omitempty"`
 }

@@ -99,6 +99,7 @@ func (p *planner) converge() {
 	if p.refuse() {
 		return
 	}
+	p.allowForUnevenZones()
 	p.full = p.want.WithDefaults(p.goal.Key, p.zoneCount())
 
 	p.writeHealthCheck()

@@ -39,16 +39,21 @@ func (p *planner) resize() {
 // spareVMs picks unnamed VMs to delete: those without state before those with, and the unready before the ready. Among
 // equals it takes from the fullest zone, since Compute turns redistribution back on only over even zones.
 func (p *planner) spareVMs(count int) []Member {
-	inZone := map[string]int{}
+	inZone, onStandby := p.manager.vmsByZone(), 0
 	var spare []Instance
 	for _, i := range p.manager.Instances {
 		if i.leaving() {
 			continue
 		}
-		inZone[i.Zone]++
-		if _, named := p.want.StatefulConfig[i.Name]; !named && !i.Standby {
+		if _, named := p.want.StatefulConfig[i.Name]; i.Standby {
+			onStandby++
+		} else if !named {
 			spare = append(spare, i)
 		}
+	}
+	// Deleting a standby VM shrinks its pool and not the group, so none is picked until all of those can be told.
+	if onStandby < standby(p.manager.Spec) {
+		return nil
 	}
 	worth := func(i Instance) int {
 		worth := 0

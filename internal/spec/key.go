@@ -39,3 +39,7 @@ func regionOf(location string) string {
 	}
 	return location[:strings.LastIndex(location, "-")]
 }
+
+func isZoneOf(zone, region string) bool {
+	return nameSyntax.MatchString(zone) && zone != region && regionOf(zone) == region
+}

@@ -112,7 +112,7 @@ func (kind refKind) parse(project, text string) (Ref, error) {
 	if ref.Project == "" {
 		ref.Project = project
 	}
-	inZone := strings.HasPrefix(ref.Scope, "zones/") && kind.anyZoneOf != "" && regionOf(ref.Location()) == kind.anyZoneOf
+	inZone := strings.HasPrefix(ref.Scope, "zones/") && isZoneOf(ref.Location(), kind.anyZoneOf)
 	switch {
 	case ref.Collection == "instances":
 		return Ref{}, fmt.Errorf("this is an instance, and %s is needed; write %s", kind.noun, form)

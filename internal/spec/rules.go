@@ -147,6 +147,9 @@ func (r *reviewer) size() {
 	if !s.paginated() {
 		fix = ", or double the limit with list_managed_instances_results: PAGINATED"
 	}
+	if all := Value(s.TargetSize) + Value(s.TargetStoppedSize) + Value(s.TargetSuspendedSize); all > limit && Value(s.TargetSize) <= limit {
+		r.warn("/target_size", "with the stopped and suspended ones there are %d VMs, and Compute may refuse more than %d; lower a size%s", all, limit, fix)
+	}
 	if s.TargetSize == nil {
 		return
 	}
@@ -165,7 +168,7 @@ func (r *reviewer) placement() {
 	s := r.spec
 	if r.key.Regional() {
 		for i, zone := range Value(s.DistributionPolicy).Zones {
-			if name := LastSegment(zone); !nameSyntax.MatchString(name) || name == r.key.Location || regionOf(name) != r.key.Location {
+			if !isZoneOf(LastSegment(zone), r.key.Location) {
 				r.refuse(fmt.Sprintf("/distribution_policy/zones/%d", i), "%.70q is not a zone of %s; write one such as %s-b", zone, r.key.Location, r.key.Location)
 			}
 		}

@@ -55,6 +55,9 @@ func (r *reviewer) signals(signals ScalingSignals) {
 			r.refuse(fmt.Sprintf("%s/schedules/%d/name", at, i), "another schedule is named %q; give each its own name", schedule.Name)
 		}
 		seen[schedule.Name] = true
+		if zone := Value(schedule.Timezone); zone != "" && zone != "UTC" && !strings.Contains(zone, "/") {
+			r.warn(fmt.Sprintf("%s/schedules/%d/timezone", at, i), "this does not look like an IANA name such as Europe/Paris, so Compute may refuse it")
+		}
 		if fields := len(strings.Fields(schedule.CronSchedule)); fields != 5 && fields != 6 {
 			r.refuse(fmt.Sprintf("%s/schedules/%d/cron_schedule", at, i), "write minute, hour, day of month, month, day of week and optionally a year, such as \"0 8 * * MON-FRI\"")
 		}

@@ -65,6 +65,8 @@ func (r *reviewer) probePort(protocol string, port probePort) {
 	switch {
 	case specification == "USE_NAMED_PORT" || Value(port.name) != "":
 		r.warn(at+"/port_name", "Compute's reference marks named ports in health checks as unsupported; prefer port")
+	case specification == "USE_SERVING_PORT" && port.number != nil:
+		r.warn(at+"/port", "USE_SERVING_PORT takes the port from the load balancer, so Compute may refuse this one; remove one of the two")
 	case specification == "USE_SERVING_PORT" && r.spec.AutoHealingPolicies != nil && r.spec.AutoHealingPolicies.HealthCheck == nil:
 		r.warn(at+"/port_specification", "USE_SERVING_PORT is meant for load balancers, and Compute may refuse it for autohealing; prefer port")
 	case protocol == "grpc" && port.number == nil && specification != "USE_SERVING_PORT":

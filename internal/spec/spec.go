@@ -5,6 +5,7 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 //go:generate go tool -modfile=../../tools/oapi-codegen/go.mod oapi-codegen -config codegen.yaml ../../openapi.yaml
@@ -27,6 +28,9 @@ const (
 
 // MinPercentSize is the smallest regional group on which Compute takes a rollout budget in percent.
 const MinPercentSize = 10
+
+// DefaultWaitTime is how long wait_for_instances waits without a timeout_sec.
+const DefaultWaitTime = 15 * time.Minute
 
 // Parse reads a spec that has passed the schema.
 func Parse(data []byte) (Spec, error) {
