@@ -68,8 +68,8 @@ CREATE TABLE groups (
     lease_expiry timestamptz,
 
     UNIQUE (project_id, location, name)
--- A pass rewrites its row several times, which is cheap only while the new version fits on the same page.
-) WITH (fillfactor = 60);
+-- A pass rewrites its row several times. That is cheap while the new version fits on the same page, uncompressed.
+) WITH (fillfactor = 60, toast_tuple_target = 8160);
 CREATE INDEX groups_due ON groups (urgent DESC, due_time) WHERE due_time IS NOT NULL;
 CREATE INDEX groups_by_phase ON groups (phase, project_id, location, name);
 
@@ -110,7 +110,7 @@ CREATE TABLE operations (
     kind        text NOT NULL GENERATED ALWAYS AS (body ->> 'kind') STORED,
     state       text NOT NULL GENERATED ALWAYS AS (body ->> 'state') STORED,
     actor       text NOT NULL GENERATED ALWAYS AS (body ->> 'actor') STORED
-);
+) WITH (toast_tuple_target = 8160);
 CREATE UNIQUE INDEX operations_one_open ON operations (group_uid) WHERE state IN ('pending', 'running');
 CREATE INDEX operations_by_time ON operations (create_time, seq);
 CREATE INDEX operations_by_group ON operations (name, project_id, location, create_time);
