@@ -1,0 +1,26 @@
+package property
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// rapidTB sends a history's failures to rapid, which can then shrink it.
+type rapidTB struct {
+	testing.TB
+	history *rapid.T
+}
+
+func (r rapidTB) Logf(format string, args ...any)   { r.history.Logf(format, args...) }
+func (r rapidTB) Errorf(format string, args ...any) { r.history.Errorf(format, args...) }
+func (r rapidTB) Fatalf(format string, args ...any) { r.history.Fatalf(format, args...) }
+func (r rapidTB) FailNow()                          { r.history.FailNow() }
+func (r rapidTB) Failed() bool                      { return r.history.Failed() }
+
+func TestAnyHistoryEndsWithComputeEqualToTheSpec(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	rapid.Check(t, func(history *rapid.T) { s.play(rapidTB{t, history}, histories.Draw(history, "history")) })
+	t.Log(s.outcomes)
+}
