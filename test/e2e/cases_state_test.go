@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -151,4 +152,16 @@ func TestConfigAloneIsInForceBeforeARolloutReplacesItsVM(t *testing.T) {
 		assert.Equal(t, 3, g.Disruptions().Replaced)
 		g.Quiet()
 	})
+}
+
+func TestRegionalGroupWithUnevenZonesCanStopBeingStateful(t *testing.T) {
+	g := start(t).Group(migdtest.Region, "ledger")
+	const entry = `"ledger-%[1]d": {"remove_state_on_destroy": true,
+		"preserved_state": {"disks": {"data": {"source": "zones/europe-west1-b/disks/ledger-%[1]d-data"}}}}`
+	g.Apply(onV1(`"stateful_config": {` + fmt.Sprintf(entry, 0) + `, ` + fmt.Sprintf(entry, 1) + `}`))
+
+	assert.NotEmpty(t, g.Apply(onV1()).Warnings)
+	assert.Empty(t, g.Configs())
+	assert.Equal(t, "NONE", g.Manager().At("updatePolicy.instanceRedistributionType"), "Compute refuses PROACTIVE until the zones are even")
+	g.Quiet()
 }
