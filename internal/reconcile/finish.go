@@ -38,10 +38,11 @@ func (p *pass) finish(ctx context.Context, stopped error) (store.Next, error) {
 		concluded := stopped == nil || fromCompute || slices.Contains([]error{errPaused, errBraked, errStillRunning}, stopped)
 		if p.superseded(l) || !concluded {
 			// What was learnt about Compute still holds. The rest is for the next pass to say.
-			if errors.Is(stopped, store.ErrUnavailable) {
-				return store.Next{Delay: p.config.RetryDelay}
+			if p.superseded(l) || errors.Is(stopped, context.Canceled) {
+				return store.Next{}
 			}
-			return store.Next{}
+			p.log.Warn("the pass was cut short", zap.Error(stopped))
+			return store.Next{Delay: p.config.RetryDelay}
 		}
 		out := p.conclude(stopped, l)
 		p.record(l, out, stopped)
@@ -123,7 +124,7 @@ func (p *pass) conclude(stopped error, l *store.Leased) outcome {
 	case errors.Is(stopped, errBraked):
 		return outcome{verdict: p.braked(l.Group.Brake), next: later}
 	case p.plan.Waiting != "":
-		return p.wait(outcome{verdict: working("waiting_for_compute", sentence(p.plan.Waiting))}, defaultWait)
+		return p.wait(outcome{verdict: working("waiting_for_compute", sentence(p.plan.Waiting))}, spec.DefaultWaitTime)
 	case p.goal.Deleting:
 		return outcome{end: resource.OperationStateSucceeded, next: store.Next{Gone: true}}
 	}
@@ -152,8 +153,6 @@ func (p *pass) braked(brake store.Brake) verdict {
 			"If the specs are right, POST /v1/projects/%s/approve-repairs; if not, PUT the right ones.", p.plan.Disruption(), p.goal.Key.Project)}
 }
 
-const defaultWait = 15 * time.Minute
-
 // converged concludes a pass after which Compute matches the spec. What is left is the VMs.
 func (p *pass) converged() outcome {
 	if p.progress.UnsteadySince.IsZero() {
@@ -172,7 +171,7 @@ func (p *pass) converged() outcome {
 	if !waits || health.steady && (health.upToDate || spec.Value(wait.Status) != spec.Updated) {
 		return out
 	}
-	timeout := defaultWait
+	timeout := spec.DefaultWaitTime
 	if wait.TimeoutSec != nil {
 		timeout = time.Duration(*wait.TimeoutSec) * time.Second
 	}

@@ -89,7 +89,7 @@ func (p *pass) run(running context.Context) store.Next {
 		ctx = gce.WithPriority(ctx, gce.ForRepair)
 	}
 
-	err := p.guarded(ctx)
+	err := p.converge(ctx)
 	if ctx.Err() != nil && err != nil {
 		err = ctx.Err()
 	}
@@ -101,18 +101,16 @@ func (p *pass) run(running context.Context) store.Next {
 	return next
 }
 
-// guarded keeps a bug that one group runs into from taking down every replica in turn.
-func (p *pass) guarded(ctx context.Context) (err error) {
-	defer func() {
-		if bug := recover(); bug != nil {
-			p.log.Error("a pass panicked", zap.Any("panic", bug), zap.ByteString("stack", debug.Stack()))
-			err = &gce.Error{Code: "internal_error", Message: "migd ran into a bug; the server's log has the details"}
-		}
-	}()
-	return p.converge(ctx)
+// guard keeps a bug that one group runs into from taking down every replica in turn. It must be deferred.
+func guard(log *zap.Logger, err *error) {
+	if bug := recover(); bug != nil {
+		log.Error("panic", zap.Any("panic", bug), zap.ByteString("stack", debug.Stack()))
+		*err = &gce.Error{Code: "internal_error", Message: "migd ran into a bug; the server's log has the details"}
+	}
 }
 
 func (p *pass) converge(ctx context.Context) (err error) {
+	defer guard(p.log, &err)
 	if p.goal, err = p.group.Goal(); err != nil {
 		return &gce.Error{Code: "internal_error", Message: err.Error()}
 	}

@@ -46,12 +46,24 @@ func (q *Queries) insertKey(ctx context.Context, groupUID uuid.UUID, key string,
 
 const lastWrite = `-- name: lastWrite :one
 SELECT body FROM operations
-WHERE project_id = $1 AND location = $2 AND name = $3 AND kind IN ('create', 'update')
-ORDER BY create_time DESC, seq DESC LIMIT 1
+WHERE project_id = $1 AND location = $2 AND name = $3 AND group_uid = $4 AND kind IN ('create', 'update')
+ORDER BY seq DESC LIMIT 1
 `
 
-func (q *Queries) lastWrite(ctx context.Context, projectID string, location string, name string) (resource.Operation, error) {
-	row := q.db.QueryRow(ctx, lastWrite, projectID, location, name)
+type lastWriteParams struct {
+	ProjectID string
+	Location  string
+	Name      string
+	GroupUID  uuid.UUID
+}
+
+func (q *Queries) lastWrite(ctx context.Context, arg lastWriteParams) (resource.Operation, error) {
+	row := q.db.QueryRow(ctx, lastWrite,
+		arg.ProjectID,
+		arg.Location,
+		arg.Name,
+		arg.GroupUID,
+	)
 	var body resource.Operation
 	err := row.Scan(&body)
 	return body, err

@@ -119,7 +119,7 @@ func create(ctx context.Context, q *Queries, key spec.Key, caller Caller, next E
 func update(ctx context.Context, q *Queries, g *Group, caller Caller, next Edit) (Receipt, error) {
 	kind, changes := resource.OperationKindUpdate, g.ChangesTo(next.Written)
 	if len(changes) == 0 {
-		last, err := q.lastWrite(ctx, g.ProjectID, g.Location, g.Name)
+		last, err := q.lastWrite(ctx, lastWriteParams{ProjectID: g.ProjectID, Location: g.Location, Name: g.Name, GroupUID: g.UID})
 		if err != nil || last.State != resource.OperationStateFailed {
 			return Receipt{g.ETag(), last}, err
 		}

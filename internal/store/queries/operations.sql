@@ -6,8 +6,8 @@ SELECT body FROM operations WHERE group_uid = $1 AND state IN ('pending', 'runni
 
 -- name: lastWrite :one
 SELECT body FROM operations
-WHERE project_id = $1 AND location = $2 AND name = $3 AND kind IN ('create', 'update')
-ORDER BY create_time DESC, seq DESC LIMIT 1;
+WHERE project_id = $1 AND location = $2 AND name = $3 AND group_uid = $4 AND kind IN ('create', 'update')
+ORDER BY seq DESC LIMIT 1;
 
 -- name: upsertOperation :exec
 -- The condition is what keeps an ended operation from ever changing.
