@@ -11,8 +11,9 @@ import (
 
 // Codes of what can block a plan.
 const (
-	CodeConflict     = "conflict"
-	CodeUnchangeable = "unchangeable_field"
+	CodeConflict        = "conflict"
+	CodeUnchangeable    = "unchangeable_field"
+	CodeAutoscalerError = "autoscaler_error"
 )
 
 // Plan is the way from what Compute has to what the spec says.

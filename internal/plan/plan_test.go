@@ -65,6 +65,10 @@ func TestPlansOfASize(t *testing.T) {
 		{"An autoscaler's maximum removes VMs", zonal, v1 + ten, v1 + autoscaled, nil},
 		{"A percentage waits for the resize, and the template does not", regional, v1 + four + rolls, v2 + ten + inPercent, nil},
 		{"A percentage waits for the autoscaler", regional, v1 + four + rolls, v1 + inPercent + `, "autoscaler_config": {"min_replicas": 10, "max_replicas": 20}`, nil},
+		{"But not for one that cannot work", regional, v1 + autoscaled + rolls, v1 + inPercent + `, "autoscaler_config": {"min_replicas": 10, "max_replicas": 20}`,
+			func(w *world) {
+				w.Autoscalers[0].State, w.Autoscalers[0].Details = "ERROR", []spec.Error{{Message: "The group is stateful."}}
+			}},
 		{"A percentage goes before the group shrinks", regional, v1 + ten + inPercent, v1 + four + rolls, nil},
 		{"The size limit falls after the size", zonal, v1 + `, "target_size": 1001, "list_managed_instances_results": "PAGINATED"`, v1 + four, nil},
 		{"Standby VMs do not change pools", zonal, v1 + `, "target_stopped_size": 2`, v1 + `, "target_suspended_size": 2`, nil},

@@ -56,9 +56,16 @@ func (p *planner) patchAtThisSize(to spec.Spec, reason string) {
 }
 
 func (p *planner) patchOnceSized(to spec.Spec) {
-	if p.tooSmallForNow() && to.UpdatePolicy.UsesPercent() && len(spec.Diff("", p.live, to)) > 0 {
-		p.Waiting = fmt.Sprintf("the group must grow to %d VMs before Compute takes a budget in percent", spec.MinPercentSize)
+	if !p.tooSmallForNow() || !to.UpdatePolicy.UsesPercent() || len(spec.Diff("", p.live, to)) == 0 {
+		p.patch(to, "")
 		return
 	}
-	p.patch(to, "")
+	p.Waiting = fmt.Sprintf("the group must grow to %d VMs before Compute takes a budget in percent", spec.MinPercentSize)
+	if a := p.observed.AutoscalerOf(p.manager.Ref); a != nil && a.State == "ERROR" && p.autoscaled && p.Blocked == nil {
+		message := p.Waiting + ", and its autoscaler cannot work"
+		for _, detail := range a.Details {
+			message += ": " + detail.Message
+		}
+		p.Waiting, p.Blocked = "", &spec.Error{Code: CodeAutoscalerError, Message: message}
+	}
 }

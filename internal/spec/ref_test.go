@@ -11,7 +11,6 @@ const globalTemplate = "projects/kiln/global/instanceTemplates/web-v1"
 
 var templateForms = map[string]string{
 	"web-v1":                          globalTemplate,
-	" web-v1\n":                       globalTemplate,
 	"global/instanceTemplates/web-v1": globalTemplate,
 	globalTemplate:                    globalTemplate,
 	"/" + globalTemplate:              globalTemplate,
@@ -35,7 +34,7 @@ var templateMistakes = map[string]string{
 
 func TestEveryFormOfAReferenceGivesOnePath(t *testing.T) {
 	for written, path := range templateForms {
-		ref, err := templateKind(zonal).parse("kiln", written)
+		ref, err := templateKind(zonal).parse("kiln", " "+written+"\n")
 		require.NoError(t, err, written)
 		assert.Equal(t, path, ref.String())
 	}

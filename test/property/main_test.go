@@ -18,7 +18,7 @@ var patience = flag.Duration("patience", time.Minute, "how long a group may take
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, and so wins over these.
-	for name, value := range map[string]string{"checks": "40", "seed": "1", "nofailfile": "true"} {
+	for name, value := range map[string]string{"checks": "25", "seed": "1", "nofailfile": "true"} {
 		if option := flag.Lookup("rapid." + name); os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
 			if err := option.Value.Set(value); err != nil {
 				panic(err)

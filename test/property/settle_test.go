@@ -111,8 +111,10 @@ func (w *world) unsettled() string {
 	if !get[bool](c.manager, "status.isStable") {
 		return "Compute is not stable, and " + said
 	}
+	// Compute may also take an autoscaler for a stateful group, and refuse to run it.
+	refused := status.Phase == resource.PhaseFailed || status.Reason == "autoscaler_error"
 	for _, refusal := range refusals {
-		if status.Phase == resource.PhaseFailed && strings.Contains(status.Message, refusal.words) && refusal.cause(c) {
+		if refused && strings.Contains(status.Message, refusal.words) && refusal.cause(c) {
 			w.outcomes["refused: "+refusal.words]++
 			return w.openOperation()
 		}
