@@ -161,13 +161,13 @@ labels: {team: two words}
 spec:
   instance_template: zones/europe-west1-b/instances/vm
   target_size: -1
-  descripton: typo
+  descr: typo
   named_ports: {http: 80, http: 81, HTTPS: 443}
   distribution_policy: {target_shape: any}
   autoscaler_config: {min_replicas: 5, max_replicas: 2, mode: sometimes}
 `).Faults()
 	assert.Equal(t, []string{
-		"/labels/team", "/name", "/spec/autoscaler_config/min_replicas", "/spec/autoscaler_config/mode", "/spec/descripton",
+		"/labels/team", "/name", "/spec/autoscaler_config/min_replicas", "/spec/autoscaler_config/mode", "/spec/descr",
 		"/spec/distribution_policy", "/spec/instance_template", "/spec/named_ports/HTTPS", "/spec/named_ports/http", "/spec/target_size",
 	}, slices.Sorted(maps.Keys(faults)))
 	assert.JSONEq(t, twoVMs, string(g.Get().Spec))

@@ -42,6 +42,7 @@ func TestSelectorsAgreeWithKubernetes(t *testing.T) {
 	groups := map[string]labels.Set{
 		"bare":  {},
 		"blank": {"team": "", "n": ""},
+		"huge":  {"n": "99999999999999999999"},
 		"maps":  {"team": "maps", "env": "dev", "n": "7"},
 		"pay":   {"team": "pay", "env": "prod", "n": "010", "app.io/tier": "web"},
 		"upper": {"Team": "maps", "team": "Maps", "n": "1.5"},
