@@ -69,7 +69,7 @@ func (q *Queries) forgetGroup(ctx context.Context, uID uuid.UUID, leaseEpoch int
 const loadLeased = `-- name: loadLeased :many
 SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, installation.pause,
        (SELECT body FROM operations WHERE group_uid = groups.uid AND state IN ('pending', 'running'))::jsonb AS operation
-FROM groups CROSS JOIN installation
+FROM groups JOIN installation ON singleton = true
 WHERE groups.uid = ANY ($1::uuid[])
 `
 

@@ -53,9 +53,10 @@ func Open(ctx context.Context, url string, demo bool) (*Store, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	// A replica that freezes inside a transaction would otherwise keep its rows locked for good.
+	// Without the first, a replica that freezes inside a transaction keeps its rows locked for good. Without the second,
+	// a high estimate has Postgres spend a quarter of a second compiling a statement that takes a millisecond.
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '5s'")
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '5s'; SET jit = off")
 		return err
 	}
 	if err := migrate(ctx, *config.ConnConfig); err != nil {

@@ -175,7 +175,9 @@ func TestNewerSpecTakesOverFromAStuckGCEOperation(t *testing.T) {
 	g.Apply(fullSpec)
 	h.Sim.Inject(gcesim.Fault{Kind: gcesim.HoldOperation, Method: "healthChecks.update"})
 	stuck := g.Do(http.MethodPatch, "", `{"spec": {"health_check_config": {"healthy_threshold": 4}}}`).Operation()
-	g.Await(func(s resource.Status) bool { return strings.Contains(s.Message, "Waiting for Compute to finish healthChecks.update") })
+	g.Await(func(s resource.Status) bool {
+		return strings.Contains(s.Message, "Waiting for Compute to finish healthChecks.update")
+	})
 
 	next := g.Patch(`{"named_ports": {"http": 81}}`)
 	assert.Equal(t, resource.StepStateHandedOver, h.Await(stuck).Steps[0].State)

@@ -27,7 +27,7 @@ RETURNING groups.uid, groups.lease_epoch, groups.generation, groups.urgent;
 -- name: loadLeased :many
 SELECT sqlc.embed(groups), installation.pause,
        (SELECT body FROM operations WHERE group_uid = groups.uid AND state IN ('pending', 'running'))::jsonb AS operation
-FROM groups CROSS JOIN installation
+FROM groups JOIN installation ON singleton = true
 WHERE groups.uid = ANY (sqlc.arg(uids)::uuid[]);
 
 -- name: updateLeased :one
