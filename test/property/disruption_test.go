@@ -35,6 +35,10 @@ func (e edit) needlessHarm() (harm []string) {
 	for _, pool := range []string{"target_stopped_size", "target_suspended_size"} {
 		removable += max(0, number(e.from, pool)-number(e.to, pool))
 	}
+	// A group that shrinks during a rollout may also lose the substitutes that were on their way.
+	if removable > 0 && e.rolls() && !isZero(at(e.after.manager, "updatePolicy.maxSurge")) {
+		removable *= 2
+	}
 	complain(counts[4] > removable, "%d VMs were removed where %d had to go", counts[4], removable)
 
 	if e.rolls() || e.movesBetweenZones() {
