@@ -73,6 +73,20 @@ CREATE TABLE groups (
 CREATE INDEX groups_due ON groups (urgent DESC, due_time) WHERE due_time IS NOT NULL;
 CREATE INDEX groups_by_phase ON groups (phase, project_id, location, name);
 
+-- A group as the API shows it. Adding what the project's sweep knows here spares the sweep a write for every unchanged
+-- group. The sweep does not vouch for one that is due or failing.
+CREATE VIEW shown_groups AS
+SELECT g.project_id, g.location, g.name, g.uid, g.generation, g.labels, g.spec, g.management,
+       (g.status || jsonb_strip_nulls(jsonb_build_object(
+           'sweep_error', p.sweep_error,
+           'observe_time', CASE
+               WHEN p.observe_time > (g.status ->> 'observe_time')::timestamptz
+                    AND (g.due_time IS NULL OR g.due_time > now()) AND NOT g.progress ? 'failures'
+               THEN to_char(p.observe_time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
+           END)))::jsonb AS status,
+       g.create_time, g.update_time, g.phase
+FROM groups g JOIN projects p ON p.project_id = g.project_id;
+
 -- A narrow copy for selectors. One that matches few groups must look at all of them, and their rows are wide.
 CREATE TABLE group_labels (
     project_id text COLLATE "C" NOT NULL,
@@ -117,9 +131,10 @@ CREATE INDEX operations_by_group ON operations (name, project_id, location, crea
 CREATE INDEX operations_by_name ON operations (name, create_time);
 CREATE INDEX operations_by_project ON operations (project_id, create_time);
 CREATE INDEX operations_by_location ON operations (location, create_time);
-CREATE INDEX operations_by_kind ON operations (kind, create_time);
-CREATE INDEX operations_by_state ON operations (state, create_time);
-CREATE INDEX operations_by_actor ON operations (actor, create_time);
+-- These three filters each match many operations, so a pair of them is settled in the index.
+CREATE INDEX operations_by_kind ON operations (kind, create_time, state, actor);
+CREATE INDEX operations_by_state ON operations (state, create_time, kind, actor);
+CREATE INDEX operations_by_actor ON operations (actor, create_time, kind, state);
 
 CREATE TABLE idempotency_keys (
     group_uid    uuid NOT NULL REFERENCES groups ON DELETE CASCADE,

@@ -9,23 +9,23 @@ import (
 	"github.com/migd/migd/internal/store"
 )
 
-func (a *api) group(r *request) (*store.Group, error) {
-	g, err := a.Store.Group(r.Context(), r.key())
+// orNoSuchGroup words the store's "not found".
+func orNoSuchGroup(r *request, err error) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, noSuchGroup(r.key())
+		return noSuchGroup(r.key())
 	}
-	return g, err
+	return err
 }
 
 // getGroup never answers 304, because the ETag does not cover the status.
 func (a *api) getGroup(w http.ResponseWriter, r *request) error {
-	g, err := a.group(r)
+	g, err := a.Store.Show(r.Context(), r.key())
 	if err != nil {
-		return err
+		return orNoSuchGroup(r, err)
 	}
 	w.Header().Set("ETag", g.ETag())
 	w.Header().Set("Cache-Control", "no-store")
-	return writeJSON(w, http.StatusOK, g.Resource())
+	return writeJSON(w, http.StatusOK, g)
 }
 
 func (a *api) listGroups(w http.ResponseWriter, r *request) error {
@@ -43,10 +43,10 @@ func (a *api) listGroups(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	groups, next := cut(page, groups, func(g resource.Group) spec.Key {
+	groups, next := cut(page, groups, func(g store.ShownGroup) spec.Key {
 		return spec.Key{Project: g.ProjectID, Location: g.Location, Name: g.Name}
 	})
-	return writeJSON(w, http.StatusOK, resource.GroupList{Groups: groups, NextPageToken: next})
+	return writeJSON(w, http.StatusOK, map[string]any{"groups": groups, "next_page_token": next})
 }
 
 func (a *api) putGroup(w http.ResponseWriter, r *request) error {

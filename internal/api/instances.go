@@ -14,9 +14,9 @@ func (a *api) listInstances(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	g, err := a.group(r)
+	g, err := a.Store.Group(r.Context(), r.key())
 	if err != nil {
-		return err
+		return orNoSuchGroup(r, err)
 	}
 	goal, err := g.Goal()
 	if err != nil {

@@ -13,6 +13,9 @@ import (
 // Diff lists the fields that differ between two values, as their JSON shows them. Objects are compared member by
 // member and lists whole. Field names start with prefix.
 func Diff(prefix string, from, to any) []Change {
+	if reflect.DeepEqual(from, to) {
+		return []Change{}
+	}
 	var a, b any
 	convert(from, &a)
 	convert(to, &b)

@@ -59,21 +59,14 @@ func (g *Group) Key() spec.Key {
 func (g *Group) Applied() bool { return g.Status.AppliedGeneration == g.Generation }
 
 // ETag changes with every write that changes something, and never comes back.
-func (g *Group) ETag() string { return fmt.Sprintf(`"%s-%d"`, g.UID, g.Generation) }
+func (g *Group) ETag() string { return etag(g.UID, g.Generation) }
+
+func etag(uid uuid.UUID, generation int64) string { return fmt.Sprintf(`"%s-%d"`, uid, generation) }
 
 // Goal gives the planner's input.
 func (g *Group) Goal() (plan.Goal, error) {
 	parsed, err := spec.Parse(g.Spec)
 	return plan.Goal{Key: g.Key(), Spec: parsed, Deleting: g.Deleting, Retired: g.Retired, Memory: g.Progress.Memory}, err
-}
-
-// Resource gives the group as the API shows it.
-func (g *Group) Resource() resource.Group {
-	return resource.Group{
-		ProjectID: g.ProjectID, Location: g.Location, Name: g.Name, UID: g.UID, Generation: g.Generation,
-		Labels: g.Labels, Spec: g.Spec, Management: g.Management, Status: g.Status,
-		CreateTime: g.CreateTime.UTC(), UpdateTime: g.UpdateTime.UTC(),
-	}
 }
 
 // NewOperation starts an entry in the group's history.
@@ -86,26 +79,35 @@ func (g *Group) NewOperation(kind resource.OperationKind, caller Caller, changes
 	}
 }
 
-// addSweep shows what the project's sweep knows, which spares the sweep a write for every unchanged group.
-func (g *Group) addSweep(observeTime *time.Time, sweepError *string) {
-	g.Status.SweepError = sweepError
-	woken := g.DueTime != nil && g.DueTime.Before(time.Now())
-	if own := g.Status.ObserveTime; own != nil && observeTime != nil && observeTime.After(*own) && !woken && g.Progress.Failures == 0 {
-		g.Status.ObserveTime = new(observeTime.UTC())
-	}
-}
-
 // Group reads one group.
-func (s *Store) Group(ctx context.Context, key spec.Key) (group *Group, err error) {
-	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
-		row, err := q.getGroup(ctx, key.Project, key.Location, key.Name)
-		if err == nil {
-			group = &row.Group
-			group.addSweep(row.Project.ObserveTime, row.Project.SweepError)
-		}
+func (s *Store) Group(ctx context.Context, key spec.Key) (*Group, error) {
+	var group Group
+	err := s.run(ctx, func(ctx context.Context, q *Queries) (err error) {
+		group, err = q.getGroup(ctx, key.Project, key.Location, key.Name)
 		return err
 	})
-	return group, err
+	if err != nil {
+		return nil, err
+	}
+	return &group, nil
+}
+
+// Show reads one group as the API shows it. Its JSON parts are passed on as they are, since decoding them would be
+// most of a GET's work.
+func (s *Store) Show(ctx context.Context, key spec.Key) (group ShownGroup, err error) {
+	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
+		group, err = q.showGroup(ctx, key.Project, key.Location, key.Name)
+		return err
+	})
+	return group.inUTC(), err
+}
+
+// ETag is that of the Group.
+func (g ShownGroup) ETag() string { return etag(g.UID, g.Generation) }
+
+func (g ShownGroup) inUTC() ShownGroup {
+	g.CreateTime, g.UpdateTime = g.CreateTime.UTC(), g.UpdateTime.UTC()
+	return g
 }
 
 // Census counts the groups in each phase, and those whose repair the brake holds.

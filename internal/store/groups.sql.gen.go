@@ -20,9 +20,9 @@ SELECT phase, count(*) AS groups, count(*) FILTER (WHERE brake = 'held') AS held
 `
 
 type countGroupsRow struct {
-	Phase  string
-	Groups int64
-	Held   int64
+	Phase  string `json:"phase"`
+	Groups int64  `json:"groups"`
+	Held   int64  `json:"held"`
 }
 
 func (q *Queries) countGroups(ctx context.Context) ([]countGroupsRow, error) {
@@ -46,48 +46,35 @@ func (q *Queries) countGroups(ctx context.Context) ([]countGroupsRow, error) {
 }
 
 const getGroup = `-- name: getGroup :one
-SELECT groups.uid, groups.project_id, groups.location, groups.name, groups.generation, groups.labels, groups.spec, groups.management, groups.retired, groups.deleting, groups.create_time, groups.update_time, groups.status, groups.phase, groups.progress, groups.snapshot, groups.brake, groups.due_time, groups.urgent, groups.wake_count, groups.lease_epoch, groups.lease_expiry, projects.project_id, projects.sweep_time, projects.sweep_asked, projects.sweep_expiry, projects.observe_time, projects.sweep_error
-FROM groups JOIN projects USING (project_id)
-WHERE groups.project_id = $1 AND location = $2 AND name = $3
+SELECT uid, project_id, location, name, generation, labels, spec, management, retired, deleting, create_time, update_time, status, phase, progress, snapshot, brake, due_time, urgent, wake_count, lease_epoch, lease_expiry FROM groups WHERE project_id = $1 AND location = $2 AND name = $3
 `
 
-type getGroupRow struct {
-	Group   Group
-	Project Project
-}
-
-func (q *Queries) getGroup(ctx context.Context, projectID string, location string, name string) (getGroupRow, error) {
+func (q *Queries) getGroup(ctx context.Context, projectID string, location string, name string) (Group, error) {
 	row := q.db.QueryRow(ctx, getGroup, projectID, location, name)
-	var i getGroupRow
+	var i Group
 	err := row.Scan(
-		&i.Group.UID,
-		&i.Group.ProjectID,
-		&i.Group.Location,
-		&i.Group.Name,
-		&i.Group.Generation,
-		&i.Group.Labels,
-		&i.Group.Spec,
-		&i.Group.Management,
-		&i.Group.Retired,
-		&i.Group.Deleting,
-		&i.Group.CreateTime,
-		&i.Group.UpdateTime,
-		&i.Group.Status,
-		&i.Group.Phase,
-		&i.Group.Progress,
-		&i.Group.Snapshot,
-		&i.Group.Brake,
-		&i.Group.DueTime,
-		&i.Group.Urgent,
-		&i.Group.WakeCount,
-		&i.Group.LeaseEpoch,
-		&i.Group.LeaseExpiry,
-		&i.Project.ProjectID,
-		&i.Project.SweepTime,
-		&i.Project.SweepAsked,
-		&i.Project.SweepExpiry,
-		&i.Project.ObserveTime,
-		&i.Project.SweepError,
+		&i.UID,
+		&i.ProjectID,
+		&i.Location,
+		&i.Name,
+		&i.Generation,
+		&i.Labels,
+		&i.Spec,
+		&i.Management,
+		&i.Retired,
+		&i.Deleting,
+		&i.CreateTime,
+		&i.UpdateTime,
+		&i.Status,
+		&i.Phase,
+		&i.Progress,
+		&i.Snapshot,
+		&i.Brake,
+		&i.DueTime,
+		&i.Urgent,
+		&i.WakeCount,
+		&i.LeaseEpoch,
+		&i.LeaseExpiry,
 	)
 	return i, err
 }
@@ -100,15 +87,15 @@ ON CONFLICT DO NOTHING
 `
 
 type insertGroupParams struct {
-	UID        uuid.UUID
-	ProjectID  string
-	Location   string
-	Name       string
-	Labels     resource.Labels
-	Spec       json.RawMessage
-	Management resource.Management
-	Status     resource.Status
-	CreateTime time.Time
+	UID        uuid.UUID           `json:"uid"`
+	ProjectID  string              `json:"project_id"`
+	Location   string              `json:"location"`
+	Name       string              `json:"name"`
+	Labels     resource.Labels     `json:"labels"`
+	Spec       json.RawMessage     `json:"spec"`
+	Management resource.Management `json:"management"`
+	Status     resource.Status     `json:"status"`
+	CreateTime time.Time           `json:"create_time"`
 }
 
 func (q *Queries) insertGroup(ctx context.Context, arg insertGroupParams) (int64, error) {
@@ -181,6 +168,30 @@ func (q *Queries) notify(ctx context.Context, channel string, payload string) er
 	return err
 }
 
+const showGroup = `-- name: showGroup :one
+SELECT project_id, location, name, uid, generation, labels, spec, management, status, create_time, update_time, phase FROM shown_groups WHERE project_id = $1 AND location = $2 AND name = $3
+`
+
+func (q *Queries) showGroup(ctx context.Context, projectID string, location string, name string) (ShownGroup, error) {
+	row := q.db.QueryRow(ctx, showGroup, projectID, location, name)
+	var i ShownGroup
+	err := row.Scan(
+		&i.ProjectID,
+		&i.Location,
+		&i.Name,
+		&i.UID,
+		&i.Generation,
+		&i.Labels,
+		&i.Spec,
+		&i.Management,
+		&i.Status,
+		&i.CreateTime,
+		&i.UpdateTime,
+		&i.Phase,
+	)
+	return i, err
+}
+
 const updateGroup = `-- name: updateGroup :exec
 UPDATE groups
 SET generation = $2, labels = $3, spec = $4, management = $5, retired = $6, deleting = $7, status = $8,
@@ -189,15 +200,15 @@ WHERE uid = $1
 `
 
 type updateGroupParams struct {
-	UID        uuid.UUID
-	Generation int64
-	Labels     resource.Labels
-	Spec       json.RawMessage
-	Management resource.Management
-	Retired    spec.Retired
-	Deleting   bool
-	Status     resource.Status
-	UpdateTime time.Time
+	UID        uuid.UUID           `json:"uid"`
+	Generation int64               `json:"generation"`
+	Labels     resource.Labels     `json:"labels"`
+	Spec       json.RawMessage     `json:"spec"`
+	Management resource.Management `json:"management"`
+	Retired    spec.Retired        `json:"retired"`
+	Deleting   bool                `json:"deleting"`
+	Status     resource.Status     `json:"status"`
+	UpdateTime time.Time           `json:"update_time"`
 }
 
 func (q *Queries) updateGroup(ctx context.Context, arg updateGroupParams) error {

@@ -30,8 +30,8 @@ RETURNING groups.uid, groups.lease_epoch
 `
 
 type claimGroupsRow struct {
-	UID        uuid.UUID
-	LeaseEpoch int64
+	UID        uuid.UUID `json:"uid"`
+	LeaseEpoch int64     `json:"lease_epoch"`
 }
 
 func (q *Queries) claimGroups(ctx context.Context, leaseTime time.Duration, fullProjects []string, most int32) ([]claimGroupsRow, error) {
@@ -74,9 +74,9 @@ WHERE groups.uid = ANY ($1::uuid[])
 `
 
 type loadLeasedRow struct {
-	Group     Group
-	Pause     *resource.Pause
-	Operation []byte
+	Group     Group           `json:"group"`
+	Pause     *resource.Pause `json:"pause"`
+	Operation []byte          `json:"operation"`
 }
 
 func (q *Queries) loadLeased(ctx context.Context, uids []uuid.UUID) ([]loadLeasedRow, error) {
@@ -138,10 +138,10 @@ RETURNING groups.uid, groups.lease_epoch, groups.generation, groups.urgent
 `
 
 type renewLeasesRow struct {
-	UID        uuid.UUID
-	LeaseEpoch int64
-	Generation int64
-	Urgent     bool
+	UID        uuid.UUID `json:"uid"`
+	LeaseEpoch int64     `json:"lease_epoch"`
+	Generation int64     `json:"generation"`
+	Urgent     bool      `json:"urgent"`
 }
 
 // A row that is locked is skipped, since waiting for one would let all the others expire.
@@ -195,27 +195,27 @@ SELECT (SELECT count(*) FROM saved) AS saved,
 `
 
 type updateLeasedParams struct {
-	Channel    string
-	Status     resource.Status
-	Progress   Progress
-	Snapshot   plan.Snapshot
-	Brake      Brake
-	Retired    spec.Retired
-	Urgent     bool
-	Releases   bool
-	LeaseTime  time.Duration
-	Rests      bool
-	Delay      time.Duration
-	UID        uuid.UUID
-	LeaseEpoch int64
-	WakeCount  int64
-	Paused     bool
-	Operation  []byte
+	Channel    string          `json:"channel"`
+	Status     resource.Status `json:"status"`
+	Progress   Progress        `json:"progress"`
+	Snapshot   plan.Snapshot   `json:"snapshot"`
+	Brake      Brake           `json:"brake"`
+	Retired    spec.Retired    `json:"retired"`
+	Urgent     bool            `json:"urgent"`
+	Releases   bool            `json:"releases"`
+	LeaseTime  time.Duration   `json:"lease_time"`
+	Rests      bool            `json:"rests"`
+	Delay      time.Duration   `json:"delay"`
+	UID        uuid.UUID       `json:"uid"`
+	LeaseEpoch int64           `json:"lease_epoch"`
+	WakeCount  int64           `json:"wake_count"`
+	Paused     bool            `json:"paused"`
+	Operation  []byte          `json:"operation"`
 }
 
 type updateLeasedRow struct {
-	Saved    int64
-	Notified int64
+	Saved    int64 `json:"saved"`
+	Notified int64 `json:"notified"`
 }
 
 // Everything else that changes a group or its open operation raises wake_count. So if that is as it was read, so is the

@@ -26,31 +26,29 @@ type GroupFilter struct {
 }
 
 // ListGroups gives groups in the order of their keys.
-func (s *Store) ListGroups(ctx context.Context, filter GroupFilter, limit int) ([]resource.Group, error) {
+func (s *Store) ListGroups(ctx context.Context, filter GroupFilter, limit int) ([]ShownGroup, error) {
 	var where conditions
 	where.equal("project_id", filter.Project)
 	where.equal("location", filter.Location)
 	where.equal("phase", filter.Phase)
-	from := "groups"
-	if len(filter.Selector) > 0 {
-		from = "group_labels AS l JOIN groups USING (project_id, location, name)"
-	}
 	if after := filter.After; after.Name != "" {
 		where.add("(project_id, location, name) > (%s, %s, %s)", after.Project, after.Location, after.Name)
 	}
 	for _, requirement := range filter.Selector {
 		where.label(requirement)
 	}
-	type row struct {
-		Group
-		ObserveTime *time.Time
-		SweepError  *string
+	from := "group_labels AS l JOIN groups USING (project_id, location, name)"
+	if len(filter.Selector) == 0 {
+		from = "groups"
+	} else if filter.Phase == "" {
+		from = "group_labels AS l"
 	}
-	rows, err := list[row](ctx, s, "SELECT groups.*, observe_time, sweep_error FROM "+from+" JOIN projects USING (project_id)", where, "project_id, location, name", limit)
-	groups := make([]resource.Group, len(rows))
-	for i, r := range rows {
-		r.addSweep(r.ObserveTime, r.SweepError)
-		groups[i] = r.Resource()
+	// The page's keys are found first, so that no estimate can make Postgres read the wide rows of other groups.
+	const key = "project_id, location, name"
+	keys := where.page("SELECT "+key+" FROM "+from, key, limit)
+	groups, err := list[ShownGroup](ctx, s, "SELECT g.* FROM ("+keys+") page JOIN shown_groups g USING ("+key+") ORDER BY "+key, where)
+	for i := range groups {
+		groups[i] = groups[i].inUTC()
 	}
 	return groups, err
 }
@@ -95,17 +93,14 @@ func (s *Store) ListOperations(ctx context.Context, filter OperationFilter, limi
 		// The first half adds nothing but is what an index can use.
 		where.add("create_time <= %[1]s AND (create_time < %[1]s OR seq < %[2]s)", before.CreateTime, before.Seq)
 	}
-	return list[ListedOperation](ctx, s, "SELECT create_time, seq, body FROM operations", where, "create_time DESC, seq DESC", limit)
+	return list[ListedOperation](ctx, s, where.page("SELECT create_time, seq, body FROM operations", "create_time DESC, seq DESC", limit), where)
 }
 
-func list[T any](ctx context.Context, s *Store, query string, where conditions, order string, limit int) (items []T, err error) {
-	if len(where.clauses) > 0 {
-		query += " WHERE " + strings.Join(where.clauses, " AND ")
-	}
+func list[T any](ctx context.Context, s *Store, query string, where conditions) (items []T, err error) {
 	err = s.run(ctx, func(ctx context.Context, q *Queries) error {
 		// A prepared statement would soon get one plan for all values, and a rare value needs another than a common one.
 		args := append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)
-		rows, err := q.db.Query(ctx, fmt.Sprintf("%s ORDER BY %s LIMIT %d", query, order, limit), args...)
+		rows, err := q.db.Query(ctx, query, args...)
 		if err == nil {
 			items, err = pgx.CollectRows(rows, pgx.RowToStructByName[T])
 		}
@@ -118,6 +113,13 @@ func list[T any](ctx context.Context, s *Store, query string, where conditions, 
 type conditions struct {
 	clauses []string
 	args    []any
+}
+
+func (c *conditions) page(query, order string, limit int) string {
+	if len(c.clauses) > 0 {
+		query += " WHERE " + strings.Join(c.clauses, " AND ")
+	}
+	return fmt.Sprintf("%s ORDER BY %s LIMIT %d", query, order, limit)
 }
 
 func (c *conditions) add(format string, values ...any) {

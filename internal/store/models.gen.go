@@ -15,35 +15,41 @@ import (
 )
 
 type Group struct {
-	UID         uuid.UUID
-	ProjectID   string
-	Location    string
-	Name        string
-	Generation  int64
-	Labels      resource.Labels
-	Spec        json.RawMessage
-	Management  resource.Management
-	Retired     spec.Retired
-	Deleting    bool
-	CreateTime  time.Time
-	UpdateTime  time.Time
-	Status      resource.Status
-	Phase       string
-	Progress    Progress
-	Snapshot    plan.Snapshot
-	Brake       Brake
-	DueTime     *time.Time
-	Urgent      bool
-	WakeCount   int64
-	LeaseEpoch  int64
-	LeaseExpiry *time.Time
+	UID         uuid.UUID           `json:"uid"`
+	ProjectID   string              `json:"project_id"`
+	Location    string              `json:"location"`
+	Name        string              `json:"name"`
+	Generation  int64               `json:"generation"`
+	Labels      resource.Labels     `json:"labels"`
+	Spec        json.RawMessage     `json:"spec"`
+	Management  resource.Management `json:"management"`
+	Retired     spec.Retired        `json:"retired"`
+	Deleting    bool                `json:"deleting"`
+	CreateTime  time.Time           `json:"create_time"`
+	UpdateTime  time.Time           `json:"update_time"`
+	Status      resource.Status     `json:"status"`
+	Phase       string              `json:"phase"`
+	Progress    Progress            `json:"progress"`
+	Snapshot    plan.Snapshot       `json:"snapshot"`
+	Brake       Brake               `json:"brake"`
+	DueTime     *time.Time          `json:"due_time"`
+	Urgent      bool                `json:"urgent"`
+	WakeCount   int64               `json:"wake_count"`
+	LeaseEpoch  int64               `json:"lease_epoch"`
+	LeaseExpiry *time.Time          `json:"lease_expiry"`
 }
 
-type Project struct {
-	ProjectID   string
-	SweepTime   time.Time
-	SweepAsked  bool
-	SweepExpiry time.Time
-	ObserveTime *time.Time
-	SweepError  *string
+type ShownGroup struct {
+	ProjectID  string          `json:"project_id"`
+	Location   string          `json:"location"`
+	Name       string          `json:"name"`
+	UID        uuid.UUID       `json:"uid"`
+	Generation int64           `json:"generation"`
+	Labels     json.RawMessage `json:"labels"`
+	Spec       json.RawMessage `json:"spec"`
+	Management json.RawMessage `json:"management"`
+	Status     json.RawMessage `json:"status"`
+	CreateTime time.Time       `json:"create_time"`
+	UpdateTime time.Time       `json:"update_time"`
+	Phase      string          `json:"-"`
 }

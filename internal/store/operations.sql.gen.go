@@ -51,10 +51,10 @@ ORDER BY seq DESC LIMIT 1
 `
 
 type lastWriteParams struct {
-	ProjectID string
-	Location  string
-	Name      string
-	GroupUID  uuid.UUID
+	ProjectID string    `json:"project_id"`
+	Location  string    `json:"location"`
+	Name      string    `json:"name"`
+	GroupUID  uuid.UUID `json:"group_uid"`
 }
 
 func (q *Queries) lastWrite(ctx context.Context, arg lastWriteParams) (resource.Operation, error) {
@@ -122,10 +122,10 @@ ON CONFLICT (id) DO UPDATE SET body = excluded.body WHERE operations.state IN ('
 `
 
 type upsertOperationParams struct {
-	ID         uuid.UUID
-	GroupUID   uuid.UUID
-	CreateTime time.Time
-	Body       resource.Operation
+	ID         uuid.UUID          `json:"id"`
+	GroupUID   uuid.UUID          `json:"group_uid"`
+	CreateTime time.Time          `json:"create_time"`
+	Body       resource.Operation `json:"body"`
 }
 
 // The condition is what keeps an ended operation from ever changing.

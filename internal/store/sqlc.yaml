@@ -9,6 +9,7 @@ sql:
         out: .
         sql_package: pgx/v5
         emit_pointers_for_null_types: true
+        emit_json_tags: true
         omit_unused_structs: true
         output_db_file_name: db.gen.go
         output_models_file_name: models.gen.go
@@ -31,3 +32,8 @@ sql:
           - {column: groups.brake, go_type: {type: Brake}}
           - {column: operations.body, go_type: github.com/migd/migd/internal/resource.Operation}
           - {column: installation.pause, go_type: {import: github.com/migd/migd/internal/resource, type: Pause, pointer: true}}
+          - {column: shown_groups.labels, go_type: encoding/json.RawMessage}
+          - {column: shown_groups.spec, go_type: encoding/json.RawMessage}
+          - {column: shown_groups.management, go_type: encoding/json.RawMessage}
+          - {column: shown_groups.status, go_type: encoding/json.RawMessage}
+          - {column: shown_groups.phase, go_struct_tag: 'json:"-"'}

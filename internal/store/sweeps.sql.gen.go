@@ -38,8 +38,8 @@ RETURNING projects.project_id, projects.sweep_time
 `
 
 type claimSweepsRow struct {
-	ProjectID string
-	SweepTime time.Time
+	ProjectID string    `json:"project_id"`
+	SweepTime time.Time `json:"sweep_time"`
 }
 
 func (q *Queries) claimSweeps(ctx context.Context, leaseTime time.Duration, every time.Duration, most int32) ([]claimSweepsRow, error) {
@@ -178,11 +178,11 @@ FROM groups WHERE project_id = $1
 `
 
 type listSnapshotsRow struct {
-	UID      uuid.UUID
-	Snapshot plan.Snapshot
-	Brake    Brake
-	Busy     bool
-	Due      bool
+	UID      uuid.UUID     `json:"uid"`
+	Snapshot plan.Snapshot `json:"snapshot"`
+	Brake    Brake         `json:"brake"`
+	Busy     bool          `json:"busy"`
+	Due      bool          `json:"due"`
 }
 
 func (q *Queries) listSnapshots(ctx context.Context, projectID string) ([]listSnapshotsRow, error) {

@@ -3,8 +3,11 @@
 package bench
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -24,29 +27,25 @@ import (
 
 const (
 	connections = 8
+	loadGroups  = 200
 	loadTime    = 10 * time.Second
 )
 
 func BenchmarkHTTP(b *testing.B) {
-	const groups = 200
 	r := newRig(b, gcesim.Config{})
 	r.setLatency(0)
 	r.startQuiet()
-	r.create(groups)
+	r.create(loadGroups)
 	// pgbench has no reconciler beside it, so migd's is kept off these groups by a lease that does not end.
 	r.exec(`UPDATE groups SET lease_expiry = now() + interval '1 day'`)
 
-	pick := fmt.Sprintf("\\set i random(0, %d)\n", groups-1)
+	pick := fmt.Sprintf("\\set i random(0, %d)\n", loadGroups-1)
 	key := []string{"'" + project + "'", "'" + zone + "'", "('g-' || lpad(:i::text, 6, '0'))"}
-	r.compareRates("GET", pick+r.statement("getGroup", key...)+";", func() error {
-		return send(b.Context(), http.MethodGet, r.replicas[0].URL+groupPath(project, rand.N(groups)), "")
-	})
+	r.compareRates("GET", pick+r.statement("showGroup", key...)+";", func() string { return "" })
 
 	var serial atomic.Int64
-	put := func() error {
-		return send(b.Context(), http.MethodPut, r.replicas[0].URL+groupPath(project, rand.N(groups)), groupBody(fmt.Sprint("web-", serial.Add(1))))
-	}
-	for i := range groups {
+	put := func() string { return groupBody(fmt.Sprint("web-", serial.Add(1))) }
+	for i := range loadGroups {
 		require.NoError(b, send(b.Context(), http.MethodPut, r.replicas[0].URL+groupPath(project, i), groupBody("web-v2")))
 	}
 	// A PUT that changes the spec, and so supersedes the open operation.
@@ -79,7 +78,7 @@ func (r *rig) statement(name string, args ...string) string {
 	return ""
 }
 
-func (r *rig) compareRates(method, script string, request func() error) {
+func (r *rig) compareRates(method, script string, body func() string) {
 	file := filepath.Join(r.b.TempDir(), "script.sql")
 	require.NoError(r.b, os.WriteFile(file, []byte(script+"\n"), 0o600))
 	output, err := exec.CommandContext(r.b.Context(), "pgbench", "--no-vacuum", "--protocol=prepared", "--file="+file,
@@ -92,14 +91,33 @@ func (r *rig) compareRates(method, script string, request func() error) {
 	var load errgroup.Group
 	end := time.Now().Add(loadTime)
 	for range connections {
-		load.Go(func() (err error) {
-			for ; err == nil && time.Now().Before(end); served.Add(1) {
-				err = request()
-			}
-			return err
-		})
+		load.Go(func() error { return r.load(method, body, end, &served) })
 	}
 	require.NoError(r.b, load.Wait())
 	rate := float64(served.Load()) / loadTime.Seconds()
 	fmt.Printf("%s: %.0f a second over HTTP, %.0f by pgbench: %.2f of its rate\n", method, rate, direct, rate/direct)
+}
+
+// load speaks HTTP on a bare connection. It shares the cores with migd, and Go's client would take a third of them.
+func (r *rig) load(method string, body func() string, end time.Time, served *atomic.Int64) error {
+	conn, err := new(net.Dialer).DialContext(r.b.Context(), "tcp", strings.TrimPrefix(r.replicas[0].URL, "http://"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	for answers := bufio.NewReader(conn); time.Now().Before(end); served.Add(1) {
+		text, path := body(), groupPath(project, rand.N(loadGroups))
+		if _, err := fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", method, path, len(text), text); err != nil {
+			return err
+		}
+		response, err := http.ReadResponse(answers, nil)
+		if err != nil {
+			return err
+		}
+		// Closing reads the rest of the body.
+		if err := response.Body.Close(); err != nil || response.StatusCode >= http.StatusMultipleChoices {
+			return errors.Join(err, fmt.Errorf("%s %s: %s", method, path, response.Status))
+		}
+	}
+	return nil
 }

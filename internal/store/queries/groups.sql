@@ -1,7 +1,8 @@
 -- name: getGroup :one
-SELECT sqlc.embed(groups), sqlc.embed(projects)
-FROM groups JOIN projects USING (project_id)
-WHERE groups.project_id = $1 AND location = $2 AND name = $3;
+SELECT * FROM groups WHERE project_id = $1 AND location = $2 AND name = $3;
+
+-- name: showGroup :one
+SELECT * FROM shown_groups WHERE project_id = $1 AND location = $2 AND name = $3;
 
 -- name: lockGroup :one
 SELECT * FROM groups WHERE project_id = $1 AND location = $2 AND name = $3 FOR NO KEY UPDATE;
