@@ -41,12 +41,12 @@ linters:
               desc: the simulator shares no code with the service, so neither can hide the other's mistake
         plan:
           list-mode: lax
-          files: ["**/internal/plan/**", "!$test"]
+          files: ["**/internal/plan/**", "**/internal/resource/**", "!$test"]
           allow:
             - github.com/migd/migd/internal/spec
           deny:
             - pkg: github.com/migd/migd
-              desc: plan may import only spec
+              desc: plan and resource may import only spec
         gce:
           list-mode: lax
           files: ["**/internal/gce/**", "!$test"]
@@ -62,22 +62,24 @@ linters:
           allow:
             - github.com/migd/migd/internal/spec
             - github.com/migd/migd/internal/plan
+            - github.com/migd/migd/internal/resource
             - github.com/migd/migd/internal/store
             - github.com/migd/migd/migrations
           deny:
             - pkg: github.com/migd/migd
-              desc: store may import only spec, plan and migrations
+              desc: store may import only spec, plan, resource and migrations
         reconcile:
           list-mode: lax
           files: ["**/internal/reconcile/**", "!$test"]
           allow:
             - github.com/migd/migd/internal/spec
             - github.com/migd/migd/internal/plan
+            - github.com/migd/migd/internal/resource
             - github.com/migd/migd/internal/store$
             - github.com/migd/migd/internal/gce$
           deny:
             - pkg: github.com/migd/migd
-              desc: reconcile may import only spec, plan, store and gce
+              desc: reconcile may import only spec, plan, resource, store and gce
         api:
           list-mode: lax
           files: ["**/internal/api/**", "!$test"]

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,7 +105,7 @@ func translate(err error) error {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	server, _ := errors.AsType[*pgconn.PgError](err)
 	// The classes are: connection lost, transaction state (ended for idling), out of resources, and shutting down.
-	refusing := server != nil && strings.Contains("08 25 53 57", server.Code[:2])
+	refusing := server != nil && slices.Contains([]string{"08", "25", "53", "57"}, server.Code[:2])
 	if network || connecting || refusing || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || pgconn.SafeToRetry(err) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
