@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"go.uber.org/zap"
@@ -18,6 +19,8 @@ import (
 	"github.com/migd/migd/internal/localpg"
 	"github.com/migd/migd/internal/server"
 )
+
+const minThreads = 6
 
 func main() {
 	o, err := parseFlags(os.Args[1:], os.Stdout)
@@ -36,6 +39,11 @@ func run(o options) (err error) {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 	o.Log = newLogger(o)
+	// A sweep decodes three lists at once. With no thread to spare, each step of a user's change would wait for one of
+	// them to be preempted.
+	if runtime.GOMAXPROCS(0) < minThreads {
+		runtime.GOMAXPROCS(minThreads)
+	}
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/migd/migd/internal/demo"
+	"github.com/migd/migd/internal/discovery"
 	"github.com/migd/migd/internal/gcesim"
 	"github.com/migd/migd/internal/localpg"
 	"github.com/migd/migd/internal/migdtest"
@@ -111,6 +112,7 @@ func (c *cluster) serveCompute(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *cluster) observe(call gcesim.Exchange) {
+	assert.NoError(c.T, discovery.Check(call.HTTPMethod, call.URL, call.RequestBody, call.Status, call.ResponseBody), "%s %s", call.HTTPMethod, call.URL)
 	if !call.Write {
 		return
 	}
