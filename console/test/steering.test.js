@@ -1,5 +1,7 @@
 // What is confirmed is what happens, in the dialogs of rollouts.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, test } from "node:test";
 import {
   asked,
@@ -19,8 +21,13 @@ import {
 } from "./rig.js";
 import { absent, filled, shows, until } from "./wait.js";
 
-const [migd, browser] = await Promise.all([startMigd(), startBrowser()]);
-after(() => Promise.all([migd.close(), browser.close()]));
+// No query has a value here, so a step with a check never passes.
+const prometheus = createServer((_, response) => response.end('{"status": "success", "data": {"resultType": "vector", "result": []}}'));
+await once(prometheus.listen(0, "127.0.0.1"), "listening");
+const flags = [`--prometheus=empty=http://127.0.0.1:${prometheus.address().port}`];
+
+const [migd, browser] = await Promise.all([startMigd({ flags }), startBrowser()]);
+after(() => Promise.all([migd.close(), browser.close(), prometheus.close()]));
 
 const { call, read, make } = groupsOf(migd);
 const rollout = (id) => migd.call("GET", `rollouts/${id}`);
@@ -58,6 +65,21 @@ test("a second person's promote is told that it is already approved, and cuts no
   await press(ada, "End the bake");
   await confirm(ada, "End the bake");
   await reaches(id, "the end", ({ state }) => state === "succeeded");
+});
+
+test("a bake whose time is up, and which waits for a check, cannot be ended", async (t) => {
+  await member("checked");
+  const steps = [{ target_size: { fixed: 1 }, bake: "1h" }, { target_size: { percent: 100 } }];
+  const checks = [{ source: "empty", query: "errors", max: 1 }];
+  const id = await start({ selector: "app=checked", change: { image: "app-v2" }, strategy: { steps, checks } });
+  const page = await visit(t, id);
+  await press(page, "End the bake");
+  await confirm(page, "End the bake");
+  await reaches(id, "the check's doubt", ({ stalled }) => stalled?.code === "check_inconclusive");
+
+  await absent(page.getByRole("button", { name: "End the bake" }));
+  await page.getByRole("button", { name: "Abort" }).waitFor();
+  assert.equal((await rollout(id)).groups[0].state, "baking");
 });
 
 test("a start asks again when another group has got the label, and the form is kept across Back", async (t) => {

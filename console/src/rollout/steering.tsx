@@ -3,6 +3,7 @@ import { Caller, type Scope, useMay, useMayApprove, useMayOverride } from "../ap
 import type { Rollout } from "../api/types";
 import { Confirm } from "../confirm/dialog";
 import { Check } from "../ui/field";
+import { useNow } from "../ui/time";
 import { askToSteer } from "./ask";
 import { titleOf } from "./progress";
 import { useScopes } from "./scopes";
@@ -20,11 +21,12 @@ export function Steering({ rollout }: { rollout: Rollout }) {
   const mayOverride = useMayOverride(rollout.projects);
   const allowed = ({ verb, overrides }: Meaning) =>
     overrides ? mayOverride : verb === "promote" ? mayPromote : may("operator", ...scopes);
+  const now = useNow(1000);
   const [chosen, choose] = useState<Chosen>();
   return (
     <>
       {verbs
-        .filter((meaning) => meaning.fits(rollout) && allowed(meaning))
+        .filter((meaning) => meaning.fits(rollout, now) && allowed(meaning))
         .map((meaning) => (
           <button
             key={meaning.name}

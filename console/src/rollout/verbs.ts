@@ -6,7 +6,7 @@ export type Meaning = {
   verb: "pause" | "resume" | "rollback" | "abort" | "promote";
   name: string;
   icon: LucideIcon;
-  fits: (rollout: Rollout) => boolean;
+  fits: (rollout: Rollout, now: number) => boolean;
   /** What it is for. What it does to each group is for the server's preview to say. */
   purpose: string;
   done: string;
@@ -16,6 +16,9 @@ export type Meaning = {
 
 const advancing = ({ state }: Rollout) => state === "running" || state === "awaiting_approval";
 const waitsForPause = ({ stalled }: Rollout) => stalled?.code === "paused";
+/** A group still counts as baking once its time is up, until its checks have answered. */
+const hasBakeLeft = ({ groups = [] }: Rollout, now: number) =>
+  groups.some(({ state, bake_end_time }) => state === "baking" && !!bake_end_time && Date.parse(bake_end_time) > now);
 
 export const verbs: Meaning[] = [
   {
@@ -74,8 +77,8 @@ export const verbs: Meaning[] = [
     verb: "promote",
     name: "End the bake",
     icon: FastForward,
-    fits: (rollout) =>
-      rollout.state === "running" && !!rollout.counts.baking && !rollout.counts.awaiting_approval && !waitsForPause(rollout),
+    fits: (rollout, now) =>
+      rollout.state === "running" && hasBakeLeft(rollout, now) && !rollout.counts.awaiting_approval && !waitsForPause(rollout),
     purpose: "This cuts the bakes under way short. The new VMs must still be healthy.",
     done: "The bake is cut short",
   },
