@@ -101,7 +101,7 @@ func (p *pass) run(running context.Context) store.Next {
 	ctx, cancel := context.WithCancel(p.noteStart(p.lease.wanted))
 	defer cancel()
 	defer context.AfterFunc(running, cancel)()
-	if !p.claim.Claimed.Urgent {
+	if !p.claim.Claimed.Urgent && !p.byCaller() {
 		ctx = gce.WithPriority(ctx, gce.ForRepair)
 	}
 

@@ -33,6 +33,8 @@ type Reconciler struct {
 	flocks    flocks
 	sweepRoom *sweepRoom
 	nudge     chan struct{}
+	// handingBack is held by the one pass that saves a group for which it found no seat.
+	handingBack chan struct{}
 }
 
 // New makes a reconciler. Any number of them may share a database.
@@ -44,6 +46,8 @@ func New(config Config, db *store.Store, compute *gce.Client, log *zap.Logger) *
 		flocks:    flocks{byProject: map[string]*flock{}},
 		sweepRoom: newSweepRoom(),
 		nudge:     make(chan struct{}, 1),
+
+		handingBack: make(chan struct{}, 1),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/migd/migd/internal/gce"
+	"github.com/migd/migd/internal/store"
 )
 
 // A pass that waits for a GCE operation gives up its slot, and takes one of the replica's seats instead. Those bound the
@@ -39,10 +40,20 @@ func (p *pass) waitFor(ctx context.Context, name string) (gce.Operation, error) 
 	return operation, err
 }
 
-// waitAgainDelay is longer for an old operation that found no seat, since there may be any number of those.
-func (p *pass) waitAgainDelay() time.Duration {
+// waitAgain puts an operation that found no seat behind other work, since there may be any number of those.
+func (p *pass) waitAgain() store.Next {
 	if !p.unseated {
-		return p.config.PollInterval
+		return store.Next{Delay: p.config.PollInterval}
 	}
-	return p.config.pollDelay(time.Since(p.progress.Call.Step.StartTime) / 2)
+	return store.Next{Delay: p.config.pollDelay(time.Since(p.progress.Call.Step.StartTime) / 2), Unhurried: true}
+}
+
+// giveWay lets such passes save one at a time. Otherwise each save of a new change would queue behind a thousand that have no news.
+func (p *pass) giveWay() (done func()) {
+	select {
+	case p.handingBack <- struct{}{}:
+		return func() { <-p.handingBack }
+	case <-p.lease.ctx.Done():
+		return func() {}
+	}
 }

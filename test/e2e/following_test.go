@@ -111,6 +111,9 @@ func TestPassesThatWaitForOperationsHoldNoSlotAndAreBounded(t *testing.T) {
 	h.Group(migdtest.Zone, "other").Apply(twoVMs)
 	assert.LessOrEqual(t, db.count(`SELECT count(lease_expiry) FROM groups`), 5*slots, "two seats for each slot, and a claim may overfill the slots")
 	h.Eventually("passes with no seat to ask without waiting", func() bool { return h.Sim.Calls()["zoneOperations.get"] >= hanging })
+	h.Eventually("their groups to give way to new changes", func() bool {
+		return db.count(`SELECT count(*) FROM groups WHERE urgent`) <= 2*slots
+	})
 
 	h.Sim.ClearFaults()
 	for _, operation := range operations {
