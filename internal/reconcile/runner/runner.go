@@ -32,7 +32,7 @@ const (
 	// noticing adds up over its steps and waves.
 	looksPerInterval = 10
 	// restPerWork spaces those out where they are costly, down to two in an interval.
-	restPerWork = 4
+	restPerWork = 1
 )
 
 // Config is what a runner is made of.
