@@ -13,3 +13,4 @@ services:
         source: ${GOOGLE_APPLICATION_CREDENTIALS:?the path of a Google credentials file}
         target: /etc/google/credentials.json
         read_only: true
+        bind: {create_host_path: false}

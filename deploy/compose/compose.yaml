@@ -15,7 +15,12 @@ services:
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose one for the database}
     volumes:
-      - {type: bind, source: ./auth.yaml, target: /etc/migd/auth.yaml, read_only: true}
+      - type: bind
+        source: ./auth.yaml
+        target: /etc/migd/auth.yaml
+        read_only: true
+        # Otherwise Docker makes a folder in the place of a missing file.
+        bind: {create_host_path: false}
     ports:
       - 127.0.0.1:8080:8080
     read_only: true
