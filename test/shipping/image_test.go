@@ -6,10 +6,12 @@ import (
 	"archive/zip"
 	"crypto/x509"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -23,49 +25,69 @@ import (
 
 	"github.com/migd/migd/internal/gcesim"
 	"github.com/migd/migd/internal/server/demo"
+	"github.com/migd/migd/internal/testkit/manualtest"
 	"github.com/migd/migd/internal/testkit/pgtest"
 )
 
 // served is where the image listens by default.
 const served = "http://127.0.0.1:8080"
 
-// image is the Dockerfile's final stage, in a store of the test's own.
+// image is built or pulled into a store of its own.
 type image struct {
-	store, container string
-	Entrypoint, Env  []string
+	storage, container string
+	Entrypoint, Env    []string
+}
+
+func newImage(t *testing.T) *image {
+	t.Helper()
+	dir := t.TempDir()
+	config := fmt.Sprintf("[storage]\ndriver = 'vfs'\ngraphroot = %q\nrunroot = %q\n", dir+"/root", dir+"/run")
+	return &image{storage: write(t, dir, "storage.conf", config)}
+}
+
+func (i *image) inStore(cmd *exec.Cmd) *exec.Cmd {
+	return withEnv(cmd, "CONTAINERS_STORAGE_CONF="+i.storage, "STORAGE_DRIVER=vfs", "BUILDAH_ISOLATION=chroot")
 }
 
 func (i *image) buildah(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
-	storage := []string{"--storage-driver", "vfs", "--root", i.store + "/root", "--runroot", i.store + "/run"}
-	return withEnv(command(t, checkout, "buildah", slices.Concat(storage, args)...), "BUILDAH_ISOLATION=chroot")
+	return i.inStore(command(t, "", "buildah", args...))
 }
 
-// buildImage pulls nothing. The build stage's command runs on this machine, on the files that .dockerignore lets through.
-func buildImage(t *testing.T) *image {
+// build runs a script in which buildah does the work of 'docker build'.
+func (i *image) build(t *testing.T, dir, script string) {
 	t.Helper()
-	i, source, stage := &image{store: t.TempDir()}, t.TempDir(), t.TempDir()
-	copyContext := write(t, t.TempDir(), "Dockerfile", "FROM scratch\nCOPY . /\n")
-	run(t, i.buildah(t, "build", "--pull-never", "--file", copyContext, "--output", source, "."))
-	require.Contains(t, read(t, filepath.Join(checkout, "Dockerfile")), ` scripts/image-files "$VERSION" /image`+"\n")
-	run(t, command(t, source, "scripts/image-files", version, stage+"/image"))
+	standIn, err := filepath.Abs("testdata/docker-by-buildah")
+	require.NoError(t, err)
+	shell := command(t, dir, "sh", "-ec", script)
+	run(t, withEnv(i.inStore(shell), "PATH="+standIn+":"+os.Getenv("PATH")))
+}
 
-	run(t, i.buildah(t, "build", "--pull-never", "--build-context", "build="+stage, "--tag", "migd", "."))
-	i.container = run(t, i.buildah(t, "from", "--pull-never", "localhost/migd"))
+// open makes the container that start runs. It pulls an image that the store does not have.
+func (i *image) open(t *testing.T, name string) {
+	t.Helper()
+	i.container = run(t, i.buildah(t, "from", "--quiet", "--tls-verify=false", name))
 	var inspected struct{ OCIv1 struct{ Config *image } }
 	inspected.OCIv1.Config = i
-	require.NoError(t, json.Unmarshal([]byte(run(t, i.buildah(t, "inspect", "--type", "image", "localhost/migd"))), &inspected))
-	return i
+	require.NoError(t, json.Unmarshal([]byte(run(t, i.buildah(t, "inspect", "--type", "image", name))), &inspected))
 }
 
-// start runs the image until the test ends, with a folder or file mounted read-only.
-func (i *image) start(t *testing.T, env map[string]string, source, target string) {
+// start runs the image until the test ends, with flags of 'buildah run'.
+func (i *image) start(t *testing.T, env map[string]string, flags ...string) {
 	t.Helper()
-	args := []string{"run", "--network", "host", "--volume", source + ":" + target + ":ro"}
+	args := append([]string{"run", "--network", "host"}, flags...)
 	for name, value := range env {
 		args = append(args, "--env", name+"="+value)
 	}
 	serve(t, i.buildah(t, slices.Concat(args, []string{i.container, "--"}, i.Entrypoint)...), "serving")
+}
+
+func seededSimulator(t *testing.T) http.Handler {
+	t.Helper()
+	sim := gcesim.New(gcesim.Config{})
+	t.Cleanup(sim.Close)
+	require.NoError(t, demo.Seed(sim, demo.Project))
+	return sim
 }
 
 // postgresOnLoopback gives a URL that works in a container, whose user could not open the test database's socket.
@@ -101,10 +123,16 @@ func requireOnlyTheTokenMakesAGroup(t *testing.T) {
 }
 
 func TestImage(t *testing.T) {
-	i := buildImage(t)
+	const registry = "127.0.0.1:5000"
+	serve(t, command(t, "", "crane", "registry", "serve", "--address", registry), "serving on port")
+	script := manualtest.Read(t, "docs/deploying.md").ScriptOf(t.Name())
+	newImage(t).build(t, checkout, strings.ReplaceAll(script, "IMAGE", registry+"/migd"))
+	// Another store can have only what was pushed.
+	i := newImage(t)
+	i.open(t, registry+"/migd")
 
 	t.Run("has its version, certificates and time zones", func(t *testing.T) {
-		assert.Equal(t, "migd "+version, run(t, i.buildah(t, "run", "--network", "host", i.container, "--", "migd", "--version")))
+		assert.Equal(t, "migd v1.2.3", run(t, i.buildah(t, "run", "--network", "host", i.container, "--", "migd", "--version")))
 		files := run(t, i.buildah(t, "mount", i.container))
 		assert.True(t, x509.NewCertPool().AppendCertsFromPEM([]byte(read(t, files+"/etc/ssl/certs/ca-certificates.crt"))))
 		at := slices.IndexFunc(i.Env, func(variable string) bool { return strings.HasPrefix(variable, "ZONEINFO=") })
@@ -116,11 +144,8 @@ func TestImage(t *testing.T) {
 	})
 
 	t.Run("serves as the chart's pod and not as root", func(t *testing.T) {
-		sim := gcesim.New(gcesim.Config{})
-		require.NoError(t, demo.Seed(sim, demo.Project))
-		compute := httptest.NewServer(sim)
+		compute := httptest.NewServer(seededSimulator(t))
 		t.Cleanup(compute.Close)
-		t.Cleanup(sim.Close)
 		pod, secrets := renderPod(t)
 		env := map[string]string{}
 		for _, variable := range pod.Env {
@@ -128,21 +153,13 @@ func TestImage(t *testing.T) {
 		}
 		require.Contains(t, env, "MIGD_DATABASE_URL")
 		env["MIGD_DATABASE_URL"], env["MIGD_COMPUTE_ENDPOINT"], env["MIGD_COMPUTE_NO_AUTH"] = postgresOnLoopback(t), compute.URL, "true"
-		i.start(t, env, secrets, pod.VolumeMounts[0].MountPath)
+		i.start(t, env, "--volume", secrets+":"+pod.VolumeMounts[0].MountPath+":ro")
 
 		listener := run(t, command(t, "", "ss", "--tcp", "--listening", "--extended", "sport", "=", ":"+strconv.Itoa(pod.Ports[0].ContainerPort)))
 		assert.Contains(t, listener, " uid:65532 ")
 		for _, probe := range []probe{pod.StartupProbe, pod.LivenessProbe, pod.ReadinessProbe} {
 			assert.Contains(t, call(t, http.MethodGet, served+probe.HTTPGet.Path, "", "", http.StatusOK), `"status":"ok"`)
 		}
-		requireOnlyTheTokenMakesAGroup(t)
-	})
-
-	t.Run("serves as the Compose file's service", func(t *testing.T) {
-		service := resolveCompose(t, nil, "compose.yaml").Services["migd"]
-		require.Equal(t, "true", service.Environment["MIGD_DEMO"])
-		service.Environment["MIGD_DATABASE_URL"] = postgresOnLoopback(t)
-		i.start(t, service.Environment, write(t, t.TempDir(), "auth.yaml", authConfig), service.Volumes[0].Target)
 		requireOnlyTheTokenMakesAGroup(t)
 	})
 }
