@@ -19,6 +19,9 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
+// ciScript runs the suite's own commands, which no test of the suite can.
+const ciScript = ".ci/run"
+
 var (
 	comment = regexp.MustCompile(`(?m)(^|\s+)#.*$`)
 	// plainWord is a program, a subcommand or a flag, and not a path.
@@ -49,6 +52,8 @@ func TestEveryShellBlockIsRunOrSaysWhyNot(t *testing.T) {
 				}
 			case block.NotRun != "":
 				assert.Regexp(t, `^it needs \S`, block.NotRun, "%s: say what it needs that no test can have", page.Path)
+			case block.RunBy == ciScript:
+				checkCIRuns(t, page, block)
 			case block.RunBy != "":
 				checkRunner(t, page, block)
 			default:
@@ -69,18 +74,30 @@ func commands(block manualtest.Block) (all []string) {
 	return all
 }
 
+// checkCIRuns lets -short pass, since that only leaves tests out.
+func checkCIRuns(t *testing.T, page manualtest.Page, block manualtest.Block) {
+	t.Helper()
+	script := comment.ReplaceAllString(manualtest.Read(t, ciScript).Text, "")
+	for _, command := range commands(block) {
+		if command != "bash "+ciScript {
+			assert.Contains(t, script, " "+strings.Replace(command, " -short", "", 1)+"\n", page.Path)
+		}
+	}
+}
+
 // checkRunner requires that the test takes its commands from the manual, or that its package has the same programs and flags.
 func checkRunner(t *testing.T, page manualtest.Page, block manualtest.Block) {
 	t.Helper()
 	files, err := filepath.Glob(manualtest.Root + "/*/*/*_test.go")
 	require.NoError(t, err)
 	packages := map[string]string{}
+	test, _, _ := strings.Cut(block.RunBy, "/")
 	var home, source string
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		packages[filepath.Dir(file)] += string(text)
-		if strings.Contains(string(text), "func "+block.RunBy+"(") {
+		if strings.Contains(string(text), "func "+test+"(") {
 			home, source = filepath.Dir(file), string(text)
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // A console block is run by its page's guide; see clitest. Any other shell block has one of two marks on the line before it:
 //
-//	<!-- run by: TestName -->   for a test that runs the block's commands
+//	<!-- run by: TestName -->   for a test or a subtest that runs the block's commands, or .ci/run for the suite's own
 //	<!-- not run: REASON -->    which starts with "it needs", and names what no test can have
 package manualtest
 
