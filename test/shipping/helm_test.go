@@ -75,7 +75,7 @@ func renderPod(t *testing.T) (migd container, secrets string) {
 
 // startKubernetes runs an API server with no nodes, which warns of any pod below the restricted security standard.
 // Its ports are fixed, since the test has a network to itself.
-func startKubernetes(t *testing.T) (helmFlags []string) {
+func startKubernetes(t *testing.T) (kubeconfig string) {
 	t.Helper()
 	dir := t.TempDir()
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -92,13 +92,19 @@ func startKubernetes(t *testing.T) (helmFlags []string) {
 		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
 	), "Serving securely")
 
-	helmFlags = []string{"--kube-apiserver=https://127.0.0.1:6443", "--kube-token=" + token, "--kube-ca-file=" + dir + "/apiserver.crt", "--namespace=migd"}
-	require.Eventually(t, func() bool { return helm(t, append(helmFlags, "list")...).Run() == nil }, patience, 200*time.Millisecond)
-	return helmFlags
+	kubeconfig = write(t, dir, "kubeconfig", `
+current-context: test
+contexts: [{name: test, context: {cluster: test, user: admin}}]
+clusters: [{name: test, cluster: {server: "https://127.0.0.1:6443", certificate-authority: apiserver.crt}}]
+users: [{name: admin, user: {token: "`+token+`"}}]
+`)
+	require.NoError(t, os.Chmod(kubeconfig, 0o600)) // or helm warns
+	require.Eventually(t, func() bool { return helm(t, "--kubeconfig="+kubeconfig, "list").Run() == nil }, patience, 200*time.Millisecond)
+	return kubeconfig
 }
 
 func TestKubernetesAcceptsTheChartWithoutAWarning(t *testing.T) {
-	cluster := startKubernetes(t)
+	cluster := []string{"--kubeconfig=" + startKubernetes(t), "--namespace=migd"}
 	for _, values := range [][]string{leastValues(t), {"--values", "test/shipping/testdata/every-value.yaml"}} {
 		run(t, helm(t, append([]string{"lint", "--strict", chart}, values...)...))
 		install := helm(t, slices.Concat([]string{"upgrade", "--install", "--create-namespace", "--output=json", "migd", chart}, cluster, values)...)
