@@ -30,7 +30,7 @@ var (
 	program = regexp.MustCompile(`(?m)^(\$ |(migctl|migd|curl|go|gcloud|psql|scripts/\S+) )`)
 )
 
-func TestEveryShellBlockIsRunOrSaysWhyNot(t *testing.T) {
+func TestEveryShellBlockIsRun(t *testing.T) {
 	t.Parallel()
 	pages := manualtest.Pages(t)
 	var run []string
@@ -50,8 +50,6 @@ func TestEveryShellBlockIsRunOrSaysWhyNot(t *testing.T) {
 				if page.Name() != "migctl-reference" {
 					assert.NotRegexp(t, program, block.Text, "%s: put commands into a console or sh block", page.Path)
 				}
-			case block.NotRun != "":
-				assert.Regexp(t, `^it needs \S`, block.NotRun, "%s: say what it needs that no test can have", page.Path)
 			case block.RunBy == ciScript:
 				checkCIRuns(t, page, block)
 			case block.RunBy != "":

@@ -20,14 +20,14 @@ var (
 	longFlag = regexp.MustCompile(`^--([a-z-]+)`)
 )
 
-// mentions gives the arguments of each command of a program that is in a sentence, or in a block that is not run.
+// mentions gives the arguments of each command of a program that is in a sentence, or in a YAML block.
 func mentions(page manualtest.Page, program string) (all [][]string) {
 	var lines []string
 	for _, span := range codeSpan.FindAllStringSubmatch(page.Prose(), -1) {
 		lines = append(lines, span[1])
 	}
 	for _, block := range page.Blocks() {
-		if block.NotRun != "" || block.Language == "yaml" {
+		if block.Language == "yaml" {
 			lines = append(lines, commands(block)...)
 		}
 	}

@@ -1,9 +1,10 @@
 // Package manualtest reads the manual's pages and their shell blocks.
 //
-// A console block is run by its page's guide; see clitest. Any other shell block has one of two marks on the line before it:
+// A console block is run by its page's guide; see clitest. Any other shell block has this mark on the line before it:
 //
-//	<!-- run by: TestName -->   for a test or a subtest that runs the block's commands, or .ci/run for the suite's own
-//	<!-- not run: REASON -->    which starts with "it needs", and names what no test can have
+//	<!-- run by: TestName -->
+//
+// It names the test or the subtest that runs the block's commands, or .ci/run for the suite's own.
 package manualtest
 
 import (
@@ -23,10 +24,10 @@ const Root = "../.."
 // Page is a Markdown file, with its path from Root.
 type Page struct{ Path, Text string }
 
-// Block is a fenced block. RunBy and NotRun hold its mark.
-type Block struct{ Language, Text, RunBy, NotRun string }
+// Block is a fenced block. RunBy holds its mark.
+type Block struct{ Language, Text, RunBy string }
 
-var fenced = regexp.MustCompile("(?ms)^(?:<!-- (?:run by: (\\S+)|not run: ([^\n]*?)) -->\n)? *```(\\w*)\n(.*?)^ *```$")
+var fenced = regexp.MustCompile("(?ms)^(?:<!-- run by: (\\S+) -->\n)? *```(\\w*)\n(.*?)^ *```$")
 
 // Pages gives the README and all of docs/.
 func Pages(t testing.TB) []Page {
@@ -58,7 +59,7 @@ func (p Page) Prose() string { return fenced.ReplaceAllString(p.Text, "") }
 // Blocks gives them in order.
 func (p Page) Blocks() (blocks []Block) {
 	for _, match := range fenced.FindAllStringSubmatch(p.Text, -1) {
-		blocks = append(blocks, Block{RunBy: match[1], NotRun: match[2], Language: match[3], Text: match[4]})
+		blocks = append(blocks, Block{RunBy: match[1], Language: match[2], Text: match[3]})
 	}
 	return blocks
 }
