@@ -18,6 +18,9 @@ const (
 	// claimInterval bounds how late work is found that no notification announces, such as a dead replica's.
 	claimInterval = 500 * time.Millisecond
 	claimBatch    = 100
+	// After a claim in vain, the next waits for restPerClaim times as long as that took, up to longestRest.
+	restPerClaim = 4
+	longestRest  = 50 * time.Millisecond
 	// drainTime is how long a shutdown lets a write that is on its way get its answer.
 	drainTime = 5 * time.Second
 )
@@ -74,8 +77,13 @@ func (r *Reconciler) claimDueGroups(ctx, draining context.Context, passes *sync.
 	due, unsubscribe := r.store.Due()
 	defer unsubscribe()
 	for ctx.Err() == nil {
-		if r.claim(ctx, draining, passes) == min(r.config.ProjectPasses, claimBatch) {
+		began := time.Now()
+		switch r.claim(ctx, draining, passes) {
+		case min(r.config.ProjectPasses, claimBatch):
 			continue
+		case 0:
+			// To find nothing, Postgres passes over every due group of a project that is full, which may be thousands.
+			time.Sleep(min(restPerClaim*time.Since(began), longestRest))
 		}
 		select {
 		case <-ctx.Done():
