@@ -35,9 +35,6 @@ func (p *pass) finish(ctx context.Context, stopped error) (store.Next, error) {
 	var ended *resource.Operation
 	var awaitsVMs bool
 	progress := p.progress
-	if p.unseated && errors.Is(stopped, errStillRunning) {
-		defer p.giveWay()()
-	}
 	next, err := p.store.Release(ctx, p.claim, func(l *store.Leased) store.Next {
 		ended, awaitsVMs, p.progress = nil, false, progress
 		p.catchUp(l)
@@ -180,7 +177,7 @@ func (p *pass) conclude(stopped error, l *store.Leased) outcome {
 	later := store.Next{Delay: jitter(p.config.detailInterval())}
 	switch {
 	case errors.Is(stopped, errStillRunning):
-		return outcome{verdict: awaiting(p.progress.Call.Step), next: p.waitAgain()}
+		return outcome{verdict: awaiting(p.progress.Call.Step), next: store.Next{Delay: p.waitAgainDelay()}}
 	case stopped != nil && l.Paused != nil:
 		return outcome{verdict: p.paused(*l.Paused), next: later}
 	case errors.Is(stopped, errPaused):

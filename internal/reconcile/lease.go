@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"container/list"
 	"context"
 	"maps"
 	"slices"
@@ -46,6 +47,9 @@ func (l *lease) extend(expiry time.Time) {
 	}
 }
 
+// seatsPerSlot gives the seats of a whole replica from the slots of one project.
+const seatsPerSlot = 2
+
 type leases struct {
 	time time.Duration
 	// slots is how many passes may work in one project.
@@ -53,9 +57,10 @@ type leases struct {
 
 	mu     sync.Mutex
 	active map[store.Lease]*lease
-	// working counts the passes that have a slot, by project. seated counts the others, which wait for a GCE operation.
+	// working counts the passes that have a slot, by project.
 	working map[string]int
-	seated  int
+	// seated has a way to unseat each of the others, which wait for a GCE operation. The first is the first to give way.
+	seated list.List
 }
 
 func (ls *leases) add(ctx context.Context, claim *store.Claim, asked time.Time) *lease {
@@ -90,22 +95,27 @@ func (ls *leases) freeSlot(project string) (wasFull bool) {
 	return wasFull
 }
 
-// sit trades a pass's slot for a seat, unless so many are taken.
-func (ls *leases) sit(l *lease, seats int) (seated, wasFull bool) {
+// sit trades a pass's slot for a seat, or gives nil. unseat is called if a new operation takes that seat.
+func (ls *leases) sit(l *lease, isNew bool, unseat context.CancelFunc) (seat *list.Element, wasFull bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	if ls.seated >= seats {
-		return false, false
+	if ls.seated.Len() >= seatsPerSlot*ls.slots {
+		if !isNew {
+			return nil, false
+		}
+		ls.seated.Remove(ls.seated.Front()).(context.CancelFunc)()
 	}
-	ls.seated++
-	return true, ls.freeSlot(l.project)
+	if isNew {
+		return ls.seated.PushBack(unseat), ls.freeSlot(l.project)
+	}
+	return ls.seated.PushFront(unseat), ls.freeSlot(l.project)
 }
 
 // rise takes a slot even in a project that is full, since what has begun goes before what has not.
-func (ls *leases) rise(l *lease) {
+func (ls *leases) rise(l *lease, seat *list.Element) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ls.seated--
+	ls.seated.Remove(seat)
 	ls.working[l.project]++
 }
 
@@ -124,7 +134,7 @@ func (ls *leases) fullProjects() (projects []string) {
 func (ls *leases) room() int {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	return 20*ls.slots - (len(ls.active) - ls.seated)
+	return 20*ls.slots - (len(ls.active) - ls.seated.Len())
 }
 
 func (ls *leases) all() map[store.Lease]*lease {

@@ -72,7 +72,7 @@ type pass struct {
 	repaired bool
 	// failedDigest is the action that the pass gave up on.
 	failedDigest string
-	// unseated says that the pass found no seat to wait in.
+	// unseated says that the pass found no seat for its last wait, or lost it.
 	unseated bool
 }
 
@@ -97,23 +97,31 @@ func (r *Reconciler) newPass(claim *store.Claim, lease *lease, log *zap.Logger) 
 }
 
 // run has one exit: whatever stops the pass, finish records it, even during shutdown.
-func (p *pass) run(running context.Context) store.Next {
+func (p *pass) run(life lifetime) store.Next {
 	ctx, cancel := context.WithCancel(p.noteStart(p.lease.wanted))
 	defer cancel()
-	defer context.AfterFunc(running, cancel)()
-	if !p.claim.Claimed.Urgent && !p.byCaller() {
+	defer context.AfterFunc(life.running, cancel)()
+	if !p.claim.Claimed.Urgent {
 		ctx = gce.WithPriority(ctx, gce.ForRepair)
 	}
 
-	err := guard(p.log, func() error { return p.converge(ctx) })
-	if ctx.Err() != nil && err != nil {
-		err = ctx.Err()
+	stopped := guard(p.log, func() error { return p.converge(ctx) })
+	if ctx.Err() != nil && stopped != nil {
+		stopped = ctx.Err()
 	}
-	defer p.noteEnd(err)
-	next, err := p.finish(context.WithoutCancel(ctx), err)
+	defer p.noteEnd(stopped)
+	recording, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(life.recording, giveUp)()
+	next, err := p.finish(recording, stopped)
 	if err != nil {
 		p.log.Warn("cannot record the pass; the group is claimed again once its lease has run out", zap.Error(err))
 		return store.Next{Rest: true}
+	}
+	if p.unseated && errors.Is(stopped, errStillRunning) {
+		// The watch must not keep the whole pass in memory.
+		r, uid, call := p.Reconciler, p.group.UID, p.progress.Call
+		go panics.Survive(r.log, func() { r.watch(life.running, uid, call, next.Delay) })
 	}
 	return next
 }

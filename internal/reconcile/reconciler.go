@@ -23,7 +23,12 @@ const (
 	longestRest  = 50 * time.Millisecond
 	// drainTime is how long a shutdown lets a write that is on its way get its answer.
 	drainTime = 5 * time.Second
+	// recordTime is how long it lets passes save. A silent database would otherwise hold it up for a timeout for each.
+	recordTime = 2 * drainTime
 )
+
+// lifetime has the stages of a shutdown, which end in this order: starting work, awaiting answers, and saving.
+type lifetime struct{ running, draining, recording context.Context }
 
 // Reconciler is one replica's share of the work.
 type Reconciler struct {
@@ -36,8 +41,8 @@ type Reconciler struct {
 	flocks    flocks
 	sweepRoom *sweepRoom
 	nudge     chan struct{}
-	// handingBack is held by the one pass that saves a group for which it found no seat.
-	handingBack chan struct{}
+	// asking has a place for each watched GCE operation that is being asked for.
+	asking chan struct{}
 }
 
 // New makes a reconciler. Any number of them may share a database.
@@ -49,14 +54,15 @@ func New(config Config, db *store.Store, compute *gce.Client, log *zap.Logger) *
 		flocks:    flocks{byProject: map[string]*flock{}},
 		sweepRoom: newSweepRoom(),
 		nudge:     make(chan struct{}, 1),
-
-		handingBack: make(chan struct{}, 1),
+		asking:    make(chan struct{}, parallelAsks),
 	}
 }
 
 // Run works until ctx ends. Then it lets its passes record where they are, and hands their groups back.
 func (r *Reconciler) Run(ctx context.Context) {
 	draining, stop := context.WithCancel(context.WithoutCancel(ctx))
+	recording, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
 	var background, passes sync.WaitGroup
 	background.Go(func() { panics.Restart(draining, r.log, r.heartbeat) })
 	background.Go(func() { panics.Restart(gce.WithPriority(ctx, gce.ForSweep), r.log, r.sweepProjects) })
@@ -64,21 +70,21 @@ func (r *Reconciler) Run(ctx context.Context) {
 	background.Go(func() { panics.Restart(ctx, r.log, r.explainHangs) })
 	background.Go(func() { panics.Restart(ctx, r.log, r.pruneHistory) })
 	background.Go(func() { panics.Restart(ctx, r.log, r.endScales) })
-	panics.Restart(ctx, r.log, func(ctx context.Context) { r.claimDueGroups(ctx, draining, &passes) })
+	panics.Restart(ctx, r.log, func(ctx context.Context) { r.claimDueGroups(lifetime{ctx, draining, recording}, &passes) })
 
-	deadline := time.AfterFunc(drainTime, stop)
+	defer time.AfterFunc(drainTime, stop).Stop()
+	defer time.AfterFunc(recordTime, giveUp).Stop()
 	passes.Wait()
-	deadline.Stop()
 	stop()
 	background.Wait()
 }
 
-func (r *Reconciler) claimDueGroups(ctx, draining context.Context, passes *sync.WaitGroup) {
+func (r *Reconciler) claimDueGroups(life lifetime, passes *sync.WaitGroup) {
 	due, unsubscribe := r.store.Due()
 	defer unsubscribe()
-	for ctx.Err() == nil {
+	for life.running.Err() == nil {
 		began := time.Now()
-		switch r.claim(ctx, draining, passes) {
+		switch r.claim(life, passes) {
 		case min(r.config.ProjectPasses, claimBatch):
 			continue
 		case 0:
@@ -86,7 +92,7 @@ func (r *Reconciler) claimDueGroups(ctx, draining context.Context, passes *sync.
 			time.Sleep(min(restPerClaim*time.Since(began), longestRest))
 		}
 		select {
-		case <-ctx.Done():
+		case <-life.running.Done():
 		case <-due:
 		case <-r.nudge:
 		case <-time.After(claimInterval):
@@ -94,21 +100,21 @@ func (r *Reconciler) claimDueGroups(ctx, draining context.Context, passes *sync.
 	}
 }
 
-func (r *Reconciler) claim(ctx, draining context.Context, passes *sync.WaitGroup) int {
+func (r *Reconciler) claim(life lifetime, passes *sync.WaitGroup) int {
 	room := min(r.leases.room(), r.config.ProjectPasses, claimBatch)
 	if room <= 0 {
 		return 0
 	}
 	asked := time.Now()
 	// A claim that is cut off half-way would leave its groups waiting for their leases to run out.
-	claims, err := r.store.Claim(draining, room, r.leases.fullProjects(), r.config.LeaseTime)
+	claims, err := r.store.Claim(life.draining, room, r.leases.fullProjects(), r.config.LeaseTime)
 	if err != nil {
 		r.log.Warn("cannot claim groups", zap.Error(err))
 	}
 	for _, claim := range claims {
-		lease := r.leases.add(draining, claim, asked)
+		lease := r.leases.add(life.draining, claim, asked)
 		passes.Go(func() {
-			next := r.work(ctx, claim, lease)
+			next := r.work(life, claim, lease)
 			if r.leases.drop(lease) {
 				r.wake()
 			}
@@ -121,14 +127,14 @@ func (r *Reconciler) claim(ctx, draining context.Context, passes *sync.WaitGroup
 }
 
 // work makes one pass. A row that cannot be read, or a bug in recording the pass, fails this group and no other.
-func (r *Reconciler) work(ctx context.Context, claim *store.Claim, lease *lease) (next store.Next) {
+func (r *Reconciler) work(life lifetime, claim *store.Claim, lease *lease) (next store.Next) {
 	g := &claim.Claimed.Group
 	log := r.log.With(zap.Stringer("group", g.Key))
 	reason, err := "unreadable", g.Unreadable
 	if err == nil {
 		reason = codeInternal
 		err = panics.Catch(func() error {
-			next = r.newPass(claim, lease, log).run(ctx)
+			next = r.newPass(claim, lease, log).run(life)
 			return nil
 		})
 	}

@@ -18,8 +18,6 @@ type Next struct {
 	// Gone forgets the group. Rest leaves it alone until something wakes it. Otherwise it is due after Delay.
 	Gone, Rest bool
 	Delay      time.Duration
-	// Unhurried has it claimed after callers' changes, although its operation is a caller's.
-	Unhurried bool
 }
 
 // Save stores a change in the middle of a pass, and extends the lease. If someone has written to the group meanwhile,
@@ -44,7 +42,7 @@ func (s *Store) Release(ctx context.Context, claim *Claim, change func(*Leased) 
 		if l.wakeCount != claim.Claimed.wakeCount {
 			next = Next{}
 		}
-		l.Urgent = !next.Unhurried && l.Operation != nil && !l.Operation.Ended() && l.Operation.ByCaller()
+		l.Urgent = l.Operation != nil && !l.Operation.Ended() && l.Operation.ByCaller()
 		if err := savePass(ctx, q, claim, l, updateForPassParams{Releases: true, Rests: next.Rest, Delay: next.Delay}); err != nil {
 			return err
 		}

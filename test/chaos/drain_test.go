@@ -5,6 +5,7 @@ package chaos
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -52,6 +53,34 @@ func TestSIGTERMAnswersWaitsAndHandsLeasesBack(t *testing.T) {
 		assert.Equal(t, 1, step.Attempts, step.Call)
 	}
 	l.finish()
+}
+
+func TestSIGTERMDoesNotWaitForEachPassWhilePostgresIsSilent(t *testing.T) {
+	// A timeout for each of these, a few at a time, would take longer than Wait allows.
+	const passes = 300
+	c := newCluster(t, slowCompute)
+	leaving := c.start(loadFlags...)
+	c.Sim.Inject(gcesim.Fault{Kind: gcesim.HoldOperation})
+	var creates []resource.Operation
+	for i := range passes {
+		creates = append(creates, c.Group(migdtest.Zone, "web-"+strconv.Itoa(i)).Put(`{"instance_template": "web-v1", "target_size": 1}`))
+	}
+	c.Eventually("every insert", func() bool { return c.Sim.Calls()["instanceGroupManagers.insert"] == passes })
+
+	restore := freezePostgres(c)
+	began := time.Now()
+	leaving.Signal(syscall.SIGTERM)
+	assert.Zero(t, leaving.Wait().ExitCode())
+	t.Logf("the replica exited after %s", time.Since(began).Round(time.Millisecond))
+	restore()
+
+	c.withdraw(leaving)
+	c.Sim.ClearFaults()
+	c.start(loadFlags...)
+	for _, create := range creates {
+		c.Succeeds(create)
+	}
+	assert.Equal(t, passes, c.Sim.Calls()["instanceGroupManagers.insert"])
 }
 
 func TestSIGTERMLetsAWriteGetItsAnswer(t *testing.T) {

@@ -97,7 +97,7 @@ func TestStaleListDelaysAStatusAndFalsifiesNone(t *testing.T) {
 
 func TestPassesThatWaitForOperationsHoldNoSlotAndAreBounded(t *testing.T) {
 	const slots, hanging = 2, 12
-	h := startWith(t, migdtest.Options{CallTimeout: time.Hour, Reconcile: reconcile.Config{ProjectPasses: slots}})
+	h := startWith(t, migdtest.Options{CallTimeout: time.Hour, Reconcile: reconcile.Config{ProjectPasses: slots, SweepInterval: time.Hour}})
 	db := openDatabase(h)
 	h.Sim.Inject(gcesim.Fault{Kind: gcesim.HoldOperation, Times: hanging})
 	var operations []resource.Operation
@@ -110,10 +110,9 @@ func TestPassesThatWaitForOperationsHoldNoSlotAndAreBounded(t *testing.T) {
 
 	h.Group(migdtest.Zone, "other").Apply(twoVMs)
 	assert.LessOrEqual(t, db.count(`SELECT count(lease_expiry) FROM groups`), 5*slots, "two seats for each slot, and a claim may overfill the slots")
-	h.Eventually("passes with no seat to ask without waiting", func() bool { return h.Sim.Calls()["zoneOperations.get"] >= hanging })
-	h.Eventually("their groups to give way to new changes", func() bool {
-		return db.count(`SELECT count(*) FROM groups WHERE urgent`) <= 2*slots
-	})
+	h.Eventually("those with no seat to be watched", func() bool { return h.Sim.Calls()["zoneOperations.get"] >= 3*hanging })
+	assert.LessOrEqual(t, db.count(`SELECT max(lease_epoch) FROM groups WHERE name <> 'other'`), 2, "a look takes no pass")
+	assert.Equal(t, hanging, db.count(`SELECT count(*) FROM groups WHERE urgent`), "with or without a seat, a caller's change goes before repairs")
 
 	h.Sim.ClearFaults()
 	for _, operation := range operations {
