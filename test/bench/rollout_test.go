@@ -56,6 +56,11 @@ func ship(b *testing.B, groups int) {
 	u.print(fmt.Sprintf("Ship an image to %d groups, %d at a time: migd", groups, atOnce))
 	note("%.2f× the floor of %s, against a target of 1.25×; %.1f calls a group",
 		u.wall.Seconds()/least.Seconds(), least, float64(u.calls)/float64(groups))
+	// The last bake begins once no old VM is left, and the simulator takes as long to delete a VM as to boot one.
+	if deleting := callTime + 2**shipBoot - max(operation, callTime+*shipBoot); deleting > 0 {
+		least += time.Duration(groups/atOnce) * deleting
+		note("%.2f× the %s with the deletion of each group's last old VM", u.wall.Seconds()/least.Seconds(), least)
+	}
 }
 
 // A rollout has at most 10,000 groups, so there is no row for ten times as many.

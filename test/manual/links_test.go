@@ -59,3 +59,10 @@ func TestTheIndexLeadsToEveryPage(t *testing.T) {
 		}
 	}
 }
+
+func TestNoPageHasTheMarksOfAMergeConflict(t *testing.T) {
+	t.Parallel()
+	for _, page := range manualtest.Pages(t) {
+		assert.NotRegexp(t, `(?m)^(<{7}|>{7}) `, page.Text, page.Path)
+	}
+}
