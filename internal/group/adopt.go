@@ -109,7 +109,17 @@ func (a AcceptDrift) apply(c *change) error {
 		return Conflict("cannot_accept", "%s", obstacle.Message)
 	}
 	c.vms, live.Warnings = a.Observed.State(), slices.Concat(c.Warnings, ended, live.Warnings)
-	return c.commitLive(a.Before, live, c.Group.Written, "cannot_accept")
+	left := plan.Unacceptable(goal, a.Observed)
+	if left != "" {
+		live.Warnings = append(live.Warnings, spec.Finding{Detail: left})
+	}
+	if err := c.commitLive(a.Before, live, c.Group.Written, "cannot_accept"); err != nil {
+		return err
+	}
+	if left != "" && len(c.Changes)+len(ended) == 0 {
+		return Conflict("cannot_accept", "%s", left)
+	}
+	return nil
 }
 
 // commitLive stores a spec that Compute matches already. The pass that follows only fills the status in. code is for a

@@ -111,10 +111,15 @@ func (p Plan) Check(goal Goal, observed Observed, answers Answers) Plan {
 		return p.held()
 	}
 	if stuck := find(spec.Value(observed.Manager).Instances, Instance.stuck); stuck != nil && (p.replaces() || p.chosenRemoval() != nil) {
-		detail := fmt.Sprintf("Compute is already failing to make VMs (%s), so any that it gives up may not come back", stuck.Errors[0].Code)
-		p.Warnings = append(slices.Clone(p.Warnings), spec.Finding{Detail: detail})
+		p.Warnings = append(slices.Clone(p.Warnings), stuck.mayNotComeBack())
 	}
 	return p
+}
+
+// mayNotComeBack is for a VM that is stuck.
+func (i Instance) mayNotComeBack() spec.Finding {
+	detail := fmt.Sprintf("Compute is already failing to make VMs (%s), so any that it gives up may not come back", i.Errors[0].Code)
+	return spec.Finding{Detail: detail}
 }
 
 // missingPort finds what Compute takes in silence, and its load balancer answers with 502.

@@ -109,6 +109,8 @@ func TestPlansOfARoll(t *testing.T) {
 		{"An update believes a VM over its manager", zonal, v1 + four, "", all(roll(spec.None), vm(3, outdated))},
 		{"A VM that cannot be made is not waited for", zonal, v1 + four + oneAtATime, "",
 			all(roll(spec.Replace), vm(3, outdated), vm(3, unmakeable))},
+		{"A roll does not begin if such VMs fill its budget", zonal, v1 + four + oneAtATime, "", all(roll(spec.Restart), vm(3, unmakeable))},
+		{"One that has begun waits for them", zonal, v1 + four + oneAtATime, "", all(roll(spec.Restart), afterPlanning, vm(3, unmakeable))},
 	})
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/migd/migd/internal/spec"
 )
@@ -96,7 +97,12 @@ func planParked(goal Goal, observed Observed) Plan {
 		now.Resized = saved.Resized
 		planned = now.bringBack(goal, observed)
 	}
-	planned.Tolerated = slices.Concat(running.Tolerated, slices.DeleteFunc(planned.Tolerated, isWholeAutoscaler))
+	planned.Tolerated = slices.DeleteFunc(planned.Tolerated, isWholeAutoscaler)
+	if goal.Parked {
+		isOther := func(c spec.Change) bool { return !isAbout(c, parkedParts) }
+		planned.againstParking = slices.DeleteFunc(slices.Clone(planned.Tolerated), isOther)
+	}
+	planned.Tolerated = slices.Concat(running.Tolerated, planned.Tolerated)
 	planned.Unmet = spec.Union(running.Unmet, unmet(goal, observed, planned))
 	planned.Memory = running.Memory
 	planned.Memory.Parked, planned.Memory.Refill = &now, 0
@@ -104,6 +110,23 @@ func planParked(goal Goal, observed Observed) Plan {
 		planned.Memory.Parked = nil
 	}
 	return planned
+}
+
+// Unacceptable says why accept-drift cannot keep what was changed by hand in a parked group. It is empty if there is no such change.
+func Unacceptable(goal Goal, observed Observed) string {
+	if !goal.Parked {
+		return ""
+	}
+	goal.Drift = Report
+	var fields []string
+	for _, change := range Make(goal, observed).againstParking {
+		fields = append(fields, strings.TrimPrefix(change.Field, "spec."))
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	return "the group is parked, so accept-drift cannot keep the change to " + listed(fields) +
+		"; unpark lets the group run, and reconcile undoes the change"
 }
 
 func parkingObstacle(goal Goal, observed Observed) string {

@@ -20,6 +20,8 @@ const (
 	CodeNoSuchInstance  = "no_such_instance"
 	CodeWouldLoseNames  = "would_lose_names"
 	CodeNotAdmitted     = "not_admitted"
+	codeTooManyDown     = "too_many_down"
+	codeRefused         = "refused_by_compute"
 	codeHasVMs          = "has_vms"
 	codeStillStateful   = "still_stateful"
 	codeInternal        = "internal_error"
@@ -73,6 +75,8 @@ type Plan struct {
 	asked []spec.Path
 	// unscaled are the actions by which edits that are older than the group's scale would disturb VMs without it.
 	unscaled []Action
+	// againstParking is the part of Tolerated that differs from what parking has set. No spec can accept it.
+	againstParking []spec.Change
 	// refused says that the planner stopped before it could compare anything.
 	refused bool
 	// stalled are the differences that Blocked is about, where the rest could still be planned.
@@ -157,7 +161,7 @@ func Make(goal Goal, observed Observed) Plan {
 	}
 	goal.Memory.Removal = ""
 	planned := planOverlaid(goal, observed).barringUngatedRoll(goal)
-	return withUnkept(withRoll(planned, goal.Roll, observed.Manager), goal, observed.Manager)
+	return withUnkept(withRoll(planned, goal.Roll, observed), goal, observed.Manager)
 }
 
 // planOverlaid lays a drain over the plan, if there is one or one is ending.

@@ -105,7 +105,8 @@ func (r Roll) verb() string {
 }
 
 // withRoll adds the next batch to a plan that has nothing else to do. While configs wait, it takes only VMs that are down.
-func withRoll(planned Plan, roll *Roll, m *Manager) Plan {
+func withRoll(planned Plan, roll *Roll, observed Observed) Plan {
+	m := observed.Manager
 	switch {
 	case !roll.follows(planned):
 		planned.Memory.Rolling = nil
@@ -118,7 +119,8 @@ func withRoll(planned Plan, roll *Roll, m *Manager) Plan {
 	}
 	vms := slices.DeleteFunc(slices.Clone(m.Instances), func(i Instance) bool { return i.Standby })
 	rolling := spec.Value(planned.Memory.Rolling)
-	if rolling.ID != roll.ID {
+	begins := rolling.ID != roll.ID
+	if begins {
 		if rolling, planned.Blocked = roll.start(m, vms); planned.Blocked != nil {
 			return planned
 		}
@@ -128,6 +130,15 @@ func withRoll(planned Plan, roll *Roll, m *Manager) Plan {
 		id, listed := rolling.Left[vm.Name]
 		return !listed || !roll.needs(m, vm, id, upToDate(vm))
 	})
+	if begins {
+		if planned.Blocked = cmp.Or(roll.needsReplacement(observed, left), roll.lacksRoom(m, left)); planned.Blocked != nil {
+			// The way on that the error names takes VMs down.
+			if stuck := find(vms, Instance.stuck); stuck != nil {
+				planned.Warnings = append(slices.Clone(planned.Warnings), stuck.mayNotComeBack())
+			}
+			return planned
+		}
+	}
 	rolling.Left = idsByName(left)
 	planned.Memory.Rolling = &rolling
 
@@ -148,7 +159,8 @@ func withRoll(planned Plan, roll *Roll, m *Manager) Plan {
 	if batch := roll.nextBatch(m, left); len(batch) > 0 {
 		planned.Actions = []Action{roll.action(m, batch, len(left))}
 	} else {
-		planned.Waiting = fmt.Sprintf("%d VMs are left to roll, but %d are down already, and only %d may be; a larger batch goes on",
+		planned.Waiting = fmt.Sprintf("no VM is rolled until enough of those that are down are back: "+
+			"%d VMs are left to roll, but %d are down already, and only %d may be; a larger batch goes on",
 			len(left), m.down(), roll.budget(m))
 	}
 	return planned

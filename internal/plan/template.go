@@ -147,7 +147,7 @@ func (g Goal) Pinned() map[string]Pinned {
 // TemplatesToRead gives the instance templates that a plan must see. In the steady state there are none: a template cannot
 // change, and cannot go while the manager has it.
 func (g Goal) TemplatesToRead(m *Manager) []spec.Ref {
-	refs := g.spareTemplates(m)
+	refs := slices.Concat(g.spareTemplates(m), g.templatesToCompare(m))
 	for _, owned := range g.Memory.Owned {
 		if owned.Ref.Collection == spec.Templates && (owned.Insert != nil || g.Deleting) {
 			refs = append(refs, owned.Ref)

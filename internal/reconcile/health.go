@@ -88,13 +88,13 @@ func (p *pass) assess() health {
 			planned.HeldFor + ". reconcile goes ahead all the same."}
 	case planned.HeldFor != "":
 		h.verdict = verdict{resource.PhaseDrifted, plan.CodeWouldStopServing, count + ". Compute was changed outside migd, and migd " +
-			"does not undo that unasked, because " + planned.HeldFor + ". accept-drift keeps the change, and reconcile undoes it."}
+			"does not undo that unasked, because " + planned.HeldFor + ". " + driftAdvice(goal, observed)}
 	case len(planned.Spared) > 0:
 		h.verdict = verdict{resource.PhaseDrifted, plan.CodeWouldLoseData, count + ". Compute was changed outside migd, and undoing that " +
 			"would " + plan.InWords(planned.Spared) + ". accept-drift keeps the change, and reconcile with allow_data_loss undoes it."}
 	case slices.ContainsFunc(planned.Tolerated, func(c spec.Change) bool { return !plan.IsForeignAutoscaler(c) }):
 		h.verdict = verdict{resource.PhaseDrifted, "drift_left", count + ". Compute was changed outside migd, " +
-			"and the drift mode leaves it so. accept-drift keeps the change, and reconcile undoes it."}
+			"and the drift mode leaves it so. " + driftAdvice(goal, observed)}
 	case len(planned.Tolerated) > 0:
 		h.verdict = verdict{resource.PhaseDrifted, "foreign_autoscaler", count + ". Someone else attached an autoscaler, " +
 			"which migd leaves alone."}
@@ -105,6 +105,13 @@ func (p *pass) assess() health {
 		h.verdict = verdict{resource.PhaseReady, "ready", count + "."}
 	}
 	return h
+}
+
+func driftAdvice(goal plan.Goal, observed plan.Observed) string {
+	if advice := plan.Unacceptable(goal, observed); advice != "" {
+		return sentence(advice)
+	}
+	return "accept-drift keeps the change, and reconcile undoes it."
 }
 
 func vmErrors(count string, failures []resource.InstanceError) verdict {

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"cmp"
+
 	"github.com/google/uuid"
 
 	"github.com/migd/migd/internal/resource"
@@ -120,7 +122,12 @@ func (d *decider) steered(m, before *Member, watched []uuid.UUID, enrolling bool
 			s.VMs = 0
 		}
 	}
+	if d.goingBack() && g != nil && g.empty() {
+		s.Message = cmp.Or(g.emptyOnWayBack(m, s.Effect), s.Message)
+	}
 	switch {
+	case d.goingBack() && s.Effect == resource.SteeringEffectStays && (m.State == pending || m.inStep() && m.Step == 0):
+		s.Message = "It has not been touched, and stays as it is."
 	case m.State == pending && d.reachesNoMore():
 		s.Message = notReached
 	case g == nil || !g.Paused || s.To == "":
@@ -133,4 +140,19 @@ func (d *decider) steered(m, before *Member, watched []uuid.UUID, enrolling bool
 		s.To = ""
 	}
 	return s
+}
+
+// emptyOnWayBack stands in for the message of a group that has no VMs, which may speak of VMs or ask for some. The way back needs none.
+func (g *Group) emptyOnWayBack(m *Member, effect resource.SteeringEffect) string {
+	state := "It has no VMs"
+	if g.Parked {
+		state = "It stays parked, and has no VMs"
+	}
+	switch {
+	case effect == resource.SteeringEffectGoesBack:
+		return state + ", so only its spec goes back."
+	case effect == resource.SteeringEffectStays && m.State == updated:
+		return state + ". Its spec keeps the change."
+	}
+	return ""
 }

@@ -93,6 +93,34 @@ func TestVMsStartedByHandInAParkedGroupStayInSafeMode(t *testing.T) {
 	assert.Equal(t, 4, g.Size())
 }
 
+func TestAcceptDriftCannotKeepTheSizeOfAParkedGroupAndItsAdviceWorks(t *testing.T) {
+	const advice = "parked, so accept-drift cannot keep the change to target_size; " +
+		"unpark lets the group run, and reconcile undoes the change"
+	g := start(t).Group(migdtest.Zone, "web")
+	g.Apply(`{"instance_template": "web-v1", "target_size": 4}`)
+	g.SetDrift("report")
+	g.Act("park", "")
+	g.ResizeOutside(2)
+	assert.Contains(t, g.AwaitReason("drift_left").Message, advice)
+	for _, route := range []string{"/accept-drift/plan", "/accept-drift"} {
+		assert.Contains(t, g.Do(http.MethodPost, route, "").Problem(http.StatusConflict, "cannot_accept").Detail, advice)
+	}
+
+	g.H.Change(http.MethodPatch, g.ManagerPath(), `{"description": "By hand."}`)
+	accepted := g.Act("accept-drift", "")
+	assert.Len(t, accepted.Changes, 1)
+	assert.Contains(t, warnings(accepted), advice)
+
+	g.Reconcile()
+	g.AwaitPhase(resource.PhaseParked)
+	g.ResizeOutside(2)
+	g.AwaitReason("drift_left")
+	removed := g.Disruptions()
+	g.Act("unpark", "")
+	g.AwaitReason("ready")
+	assert.Equal(t, []any{4, removed}, []any{g.Size(), g.Disruptions()})
+}
+
 func TestStateIsNeverParked(t *testing.T) {
 	h := start(t)
 	stateful, plain := h.Group(migdtest.Zone, "db"), h.Group(migdtest.Zone, "web")

@@ -96,6 +96,46 @@ func TestRestartNeverEscalatesToAReplacement(t *testing.T) {
 	assert.Zero(t, g.Disruptions())
 }
 
+func TestRestartIsBlockedByANewImageButNotByANewMachineType(t *testing.T) {
+	g := start(t).Group(migdtest.Zone, "web")
+	g.Apply(`{"target_size": 2, "template": {"machine_type": "e2-small", "network_interfaces": [{"network": "default"}],
+		"boot_disk": {"image": "app-v1"}}}`)
+	g.AwaitReason("ready")
+	g.Patch(`{"template": {"machine_type": "e2-medium"}}`)
+	assert.Nil(t, g.PlanVerb("restart", "").Error)
+	g.Act("restart", "")
+
+	g.Patch(`{"template": {"boot_disk": {"image": "app-v2"}}}`)
+	planned := g.PlanVerb("restart", "")
+	require.NotNil(t, planned.Error)
+	assert.Regexp(t, "image app-v2 needs the action REPLACE .*; replace or apply-updates", planned.Error.Message)
+	assert.Empty(t, planned.Actions)
+	failed := g.H.Fails(g.Post("restart", ""), "refused_by_compute")
+	assert.Equal(t, planned.Error.Message, failed.Error.Message)
+	assert.Empty(t, failed.Steps)
+
+	g.Act("apply-updates", "")
+	g.Act("restart", "")
+}
+
+func TestRollDoesNotBeginBehindVMsThatCannotBeMade(t *testing.T) {
+	g := rollable(t, migdtest.Zone, 2, 1, migdtest.Options{})
+	g.H.Sim.SetVMQuota(migdtest.Project, 2)
+	g.Patch(`{"target_size": 4, "wait_for_instances": {"enabled": false}}`)
+	g.Await(func(s resource.Status) bool { return len(s.Instances.Errors) > 0 && s.Instances.Errors[0].Count == 2 })
+	for _, verb := range []string{"restart", "replace"} {
+		planned := g.PlanVerb(verb, "")
+		require.NotNil(t, planned.Error, verb)
+		assert.Regexp(t, `cannot make 2 of the group's VMs \(QUOTA_EXCEEDED\).* a batch of 3 or more`, planned.Error.Message)
+		assert.Empty(t, planned.Actions)
+		assert.Empty(t, g.H.Fails(g.Post(verb, ""), "too_many_down").Steps)
+	}
+	assert.Zero(t, g.Disruptions())
+
+	g.Act("restart", `{"batch": 3}`)
+	assert.Equal(t, gcesim.Disruptions{Restarted: 2}, g.Disruptions())
+}
+
 func TestRollRestartsNoVMTwiceWhateverBecomesOfItsCall(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []gcesim.FaultKind{gcesim.LostReply, gcesim.ServerError, gcesim.Hang, gcesim.OperationExpires, gcesim.RateLimit, gcesim.NotReady} {

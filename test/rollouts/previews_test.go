@@ -3,6 +3,7 @@ package rollouts
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -131,4 +132,84 @@ func TestOnlyAnotherCommandsPreviewTellsOfADrainOrAScale(t *testing.T) {
 	assert.Contains(t, previewWarnings(g, "/scale/plan", scale), "has drained this group (a leak)")
 	act(g, "scale", scale)
 	assert.Contains(t, previewWarnings(g, "/drain/plan", ""), "has scaled this group to 3")
+}
+
+func TestTheWayBackOfAParkedGroupAsksForNoUnpark(t *testing.T) {
+	ends := map[string]resource.RolloutState{"abort": resource.RolloutStateAborted, "rollback": resource.RolloutStateRolledBack}
+	for verb, end := range ends {
+		t.Run(verb, func(t *testing.T) {
+			h := start(t, migdtest.Options{})
+			canary := up(h, "a", manifest("app-v1", two))
+			up(h, "b", manifest("app-v1", two))
+			r := h.Rollout(toImage("app-v2", gated+`, "max_parallel": 1`))
+			r.Rests(resource.RolloutStateAwaitingApproval)
+			act(canary, "park", "")
+			h.Eventually("the rollout to miss the VMs", func() bool { s := r.Get().Stalled; return s != nil && s.Code == "no_vms" })
+
+			planned := r.Plan(verb).Groups
+			assert.Equal(t, "It stays parked, and has no VMs, so only its spec goes back.", planned[0].Message)
+			assert.Equal(t, "It has not been touched, and stays as it is.", planned[1].Message)
+			r.Steer(verb)
+			r.Rests(end)
+			canary.AwaitPhase(resource.PhaseParked)
+		})
+	}
+}
+
+func TestARollbackPlanGivesAnUpdatedGroupThatIsParkedNoVMs(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := up(h, "web", manifest("app-v1", two))
+	r := h.Rollout(toImage("app-v2", steps))
+	r.Rests(resource.RolloutStateSucceeded)
+	act(g, "park", "")
+	assert.Equal(t, "It stays parked, and has no VMs, so only its spec goes back.", r.Plan("rollback").Groups[0].Message)
+}
+
+func TestAManifestThatIsAheadOfTheRolloutIsNotToldToCatchUp(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	up(h, "a", manifest("app-v1", two))
+	next := up(h, "b", manifest("app-v1", two))
+	r := h.Rollout(toImage("app-v2", gated+`, "max_parallel": 1`))
+	r.Rests(resource.RolloutStateAwaitingApproval)
+	assert.Empty(t, next.Plan(manifest("app-v1", `"target_size": 3`)).Warnings)
+
+	ahead := manifest("app-v2", two)
+	warned := fmt.Sprint(next.Plan(ahead).Warnings)
+	assert.Contains(t, warned, "which decides when it gets this template")
+	assert.NotContains(t, warned, "has changed")
+	next.Apply(ahead)
+	next.Serves("app-v1", 2)
+
+	r.Steer("promote")
+	r.Rests(resource.RolloutStateSucceeded)
+	next.Serves("app-v2", 2)
+	assert.Empty(t, next.Plan(ahead).Warnings)
+}
+
+func TestAnEditOfTheSizeAloneAfterRolloutsGetsNoWarning(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := up(h, "web", manifest("app-v1", two))
+	check := func() {
+		t.Helper()
+		h.Stop()
+		h.Start()
+		stored := g.Get()
+		resized := strings.Replace(string(stored.Spec), `"target_size":2`, `"target_size":3`, 1)
+		for _, body := range []string{
+			`{"spec": ` + resized + `}`,
+			`{"uid": "` + stored.UID.String() + `", "spec": ` + resized + `}`,
+			`{"spec": ` + manifest("app-v2", `"target_size": 3`) + `}`,
+		} {
+			planned := migdtest.Decode[resource.Plan](g.Do(http.MethodPost, "/plan", body), http.StatusOK)
+			assert.Equal(t, "spec.target_size", planned.Changes[0].Field, body)
+			assert.Empty(t, planned.Warnings, body)
+		}
+	}
+	h.Rollout(toImage("app-v2", steps)).Rests(resource.RolloutStateSucceeded)
+	check()
+	second := h.Rollout(toImage("app-stable-1", gated))
+	second.Rests(resource.RolloutStateAwaitingApproval)
+	second.Steer("rollback")
+	second.Rests(resource.RolloutStateRolledBack)
+	check()
 }
