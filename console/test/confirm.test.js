@@ -8,8 +8,10 @@ import {
   dialog,
   groupsOf,
   inspect,
+  offered,
   open,
   press,
+  region,
   resizeByHand,
   see,
   simulate,
@@ -18,13 +20,14 @@ import {
   startMigd,
   templateOf,
 } from "./rig.js";
-import { absent, loaded, toasted, unsaid, until } from "./wait.js";
+import { absent, loaded, shows, toasted, unsaid, until } from "./wait.js";
 
 const [migd, browser] = await Promise.all([startMigd({ flags: ["--sweep-interval=1s"] }), startBrowser()]);
 after(() => Promise.all([migd.close(), browser.close()]));
 
 const { keyOf, call, read, reaches, settles, make } = groupsOf(migd);
 const ben = { From: "ben" };
+const zone = "compute/v1/projects/my-project/zones/europe-west1-b";
 const changed = "Things have changed since you were asked";
 const visit = (t, name, tab = "") => open(t, browser, migd, `/groups/${keyOf(name)}${tab}`);
 const lines = (page, name) => dialog(page).getByRole("list", { name, exact: true });
@@ -36,6 +39,15 @@ async function planEdit(t, name, from, to) {
   await editor.fill((await editor.inputValue()).replace(from, to));
   await press(page, "Show plan");
   return page;
+}
+
+async function reconcilesNothing(page) {
+  await press(page, "More actions");
+  await press(page.locator(".menu"), "Reconcile");
+  await see(dialog(page), "This would change nothing");
+  await absent(dialog(page).locator("[type=submit]"));
+  await press(dialog(page), "Close");
+  await closed(page);
 }
 
 test("a rollback asks again when someone else has edited the group", async (t) => {
@@ -142,6 +154,71 @@ for (const [verb, delay] of [
     assert.equal((await read(verb)).spec.target_size, 2);
   });
 }
+
+test("a parked group is offered nothing that is idle, and an edit that removes its VMs does not say that it waits", async (t) => {
+  await make("woken", {}, { management: { drift: "report" } });
+  await call("POST", "woken", "/park?wait=1m");
+  await reaches("woken", "parked", ({ phase }) => phase === "parked");
+  const page = await visit(t, "woken");
+  await reconcilesNothing(page);
+  await resizeByHand(migd, keyOf("woken"), 2);
+  await button(region(page, "Drift"), "Reconcile").waitFor();
+  await absent(button(page, "Accept drift"));
+
+  const editor = await planEdit(t, "woken", "drift: report", "drift: repair");
+  await press(editor, "Apply…");
+  await see(dialog(editor), "Removes 2 VMs");
+  await unsaid(dialog(editor), /waits until|zero/);
+  await confirm(editor, "Apply");
+  await toasted(editor, /migd is applying it/);
+  await until("no VMs", async () => (await sizeInCompute(migd, keyOf("woken"))) === 0);
+});
+
+test("someone else's autoscaler cannot be reconciled, and a change of labels cannot be rolled back", async (t) => {
+  await make("foreign");
+  await call("PATCH", "foreign", "?wait=1m", { labels: { tier: "gold" } });
+  const autoscalingPolicy = { minNumReplicas: 1, maxNumReplicas: 1 };
+  await simulate(migd, "POST", `${zone}/autoscalers`, {
+    name: "theirs",
+    target: `${migd.simulator}/${zone}/instanceGroupManagers/foreign`,
+    autoscalingPolicy,
+  });
+  await reaches("foreign", "drifted", ({ reason }) => reason === "foreign_autoscaler");
+  const page = await visit(t, "foreign");
+  await reconcilesNothing(page);
+  await press(page, "Roll back");
+  await see(dialog(page), "There is nothing to roll back");
+  await absent(dialog(page).locator("[type=submit]"));
+});
+
+test("a group that was deleted by hand is offered only what can work", async (t) => {
+  await make("gone", {}, { management: { drift: "report" } });
+  await simulate(migd, "DELETE", `${zone}/instanceGroupManagers/gone`);
+  const page = await visit(t, "gone");
+  await see(page, "the command “migctl release” forgets it");
+  await shows(page, () => offered(page), ["Pause", "Reconcile", "Delete group", "Edit spec"]);
+  await absent(button(page, "Accept drift"));
+  await press(region(page, "Drift"), "Reconcile");
+  await confirm(page, "Reconcile");
+  await see(page, "Ready: the spec is live");
+});
+
+test("a restart or a replacement whose plan fails cannot be confirmed", async (t) => {
+  await make("stuck");
+  const page = await visit(t, "stuck");
+  await page.route(/\/(restart|replace)\/plan/, async (route) => {
+    const plan = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...plan, error: { code: "too_many_down", message: "too many VMs are down" } } });
+  });
+  for (const verb of ["Restart VMs", "Replace VMs"]) {
+    if (verb === "Replace VMs") await press(page, "More actions");
+    await press(page, verb);
+    await see(dialog(page), "This would fail");
+    await absent(dialog(page).locator("[type=submit]"));
+    await press(dialog(page), "Close");
+    await closed(page);
+  }
+});
 
 test("an edit of what a scale or a drain lies over says that it waits, and another edit does not", async (t) => {
   const key = "overlaid";

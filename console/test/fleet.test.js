@@ -70,6 +70,16 @@ test("a canary shows among the VMs, by zone and version", async (t) => {
   await inspect(page, "canary");
 });
 
+test("an edit that a rollout overrules says why, and force is not offered where a policy refuses it", async (t) => {
+  const page = await open(t, browser, migd, "/groups/shop-prod/us-east1/search/edit");
+  const editor = page.getByLabel("Spec, as YAML or JSON");
+  await editor.fill((await editor.inputValue()).replace("app-v1", "app-v2"));
+  await press(page, "Show plan");
+  await see(page, "or force it");
+  await see(page, "A policy would refuse to force it");
+  await absent(page.getByRole("button", { name: "Apply…" }));
+});
+
 test("drift shows wanted beside seen, and can be accepted", async (t) => {
   const key = "shop-prod/europe-west1/checkout";
   const page = await open(t, browser, migd, `/groups/${key}`);

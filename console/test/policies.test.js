@@ -88,6 +88,7 @@ test("a freeze refuses a restart, which an admin overrides with a reason and a t
   await policy("launch", { freeze });
   const team = await visit(t, "team", "till");
   await see(team, "The policy launch thaws on");
+  await see(team, "A rollback to a template that its VMs have run needs no override");
   await shows(team, () => offered(team), ["Pause", "Scale", "Reconcile", "Edit spec"]);
 
   const page = await visit(t, "admin", "till");

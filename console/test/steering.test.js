@@ -19,7 +19,7 @@ import {
   startMigd,
   templateOf,
 } from "./rig.js";
-import { absent, filled, shows, until } from "./wait.js";
+import { absent, counted, filled, shows, toasted, unsaid, until } from "./wait.js";
 
 // No query has a value here, so a step with a check never passes.
 const prometheus = createServer((_, response) => response.end('{"status": "success", "data": {"resultType": "vector", "result": []}}'));
@@ -153,6 +153,50 @@ test("a rollout of metadata alone, and one of manifests, show what they change",
   await see(page, "Now: ready");
   await absent(page.getByText("What its last step will change", { exact: true }));
   await change.waitFor();
+});
+
+test("an edit back to what a rollout has replaced says that it is kept, and can be forced", async (t) => {
+  await member("undone");
+  await start({ selector: "app=undone", change: { image: "app-v2" } }, "2m");
+  const page = await open(t, browser, migd, "/groups/my-project/europe-west1-b/undone/edit");
+  const editor = page.getByLabel("Spec, as YAML or JSON");
+  await editor.fill((await editor.inputValue()).replace("app-v2", "app-v1"));
+  await press(page, "Show plan");
+  await see(page, "This would change nothing");
+  await see(page, "what it set is kept; leave that as it is, or force it");
+  await press(page, "Apply…");
+  await absent(dialog(page).locator("[type=submit]"));
+  await page.getByLabel("Force it").check();
+  await confirm(page, "Apply");
+  assert.match((await read("undone")).spec.template.boot_disk.image, /app-v1$/);
+});
+
+test("a promote and an abort say that they wait for a group that is paused", async (t) => {
+  await member("halted");
+  const steps = [{ target_size: { fixed: 1 }, approval: true }, { target_size: { percent: 100 } }];
+  const id = await start({ selector: "app=halted", change: { image: "app-v2" }, strategy: { steps } }, "2m");
+  await call("POST", "halted", "/pause");
+  const page = await visit(t, id);
+  for (const [verb, done] of [
+    ["Promote", "Promoted"],
+    ["Abort", "Aborting"],
+  ]) {
+    await press(page, verb);
+    await see(dialog(page), "It waits for a pause to end in 1 group");
+    await confirm(page, verb);
+    await toasted(page, new RegExp(`${done}. It waits for a pause to end`));
+  }
+});
+
+test("a group's obstacle to a new rollout is said once, in the words of the form", async (t) => {
+  await member("barred");
+  const page = await open(t, browser, migd, "/rollouts/new?selector=app%3Dbarred&image=nope");
+  await press(page, "Show plan");
+  await counted(page.locator(".member").getByText(/nope.*name another/), 1);
+  await page.getByLabel("New image").fill("A B");
+  await press(page, "Show plan");
+  await see(page.locator(".member"), "The field “New image” is not valid");
+  await unsaid(region(page, "Plan"), /\/spec\//);
 });
 
 test("a pause of the project during a bake is named, and a rollback can pass it", async (t) => {

@@ -7,6 +7,8 @@ const phrases: [RegExp, string][] = [
   [/give the command( again, or reconcile,)? with allow_data_loss/g, "allow the loss of data when you confirm"],
   [/reconcile with allow_data_loss/g, "Reconcile, with the loss of data allowed,"],
   [/An admin can override that with force and a reason/g, "An admin of the project can override that"],
+  [/bring the manifest up to date, or write with force to overrule it/g, "leave that as it is, or force it"],
+  [/ship it with `migctl apply --rollout` \(POST \/v1\/rollouts\), or use rollback to return/g, "start a rollout, or roll back"],
   [/(write with|use) force/g, "force it"],
   [/leave them out with skip_blocked/g, "tick “Leave out groups that cannot take part”"],
   [/; promote with full to pass over those to come/g, ""],
@@ -29,6 +31,11 @@ const phrases: [RegExp, string][] = [
   [/, or the plan was of another group/g, ""],
   [/the plan was of another request, or of other values in Compute/g, "the values in Compute are no longer those of the plan"],
   [/, which GET \/v1\/whoami shows,/g, ","],
+  [/reconcile makes it again, and release forgets it/g, "Reconcile makes it again, and the command “migctl release” forgets it"],
+  [/^no earlier revision that was applied differs/g, "there is nothing to roll back, since no earlier generation that was applied differs"],
+  [/a step would break a rule at \/spec\/\S*boot_disk\/image:/g, "the field “New image” is not valid:"],
+  [/a step would break a rule at \/spec\/\S*instance_template:/g, "the field “New template” is not valid:"],
+  [/or give a batch of/g, "or give migctl a batch of"],
   [/\baccept-drift\b/g, "Accept drift"],
   [/\bapply-updates\b/g, "Apply updates"],
 ];
@@ -52,4 +59,5 @@ export const reword = (sentence: string) =>
   phrases
     .reduce((text, [phrase, words]) => text.replace(phrase, words), sentence)
     .replace(/^\/[\w/~.-]+(?=: )/, fieldOf)
+    .replace(/(?<=break a rule at )\/[\w/~.-]+/g, fieldOf)
     .replace(spokenTime, (time) => (Number.isNaN(Date.parse(time)) ? time : when(time)));

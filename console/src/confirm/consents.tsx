@@ -11,7 +11,7 @@ export type Takes = { consents: Consent[]; on: Scope[]; words?: Partial<Record<C
 
 const usual: Record<Consent, Words> = {
   allow_data_loss: { label: "Allow the loss of data", hint: "What is listed above is deleted, or no longer kept." },
-  force: { label: "Force it", hint: "This overrules the refusal. The plan then shows what happens." },
+  force: { label: "Force it", hint: "This overrules the refusal or the warning. The plan then shows what happens." },
   through_pause: { label: "Go back through the pause", hint: "The pause stays, and everything else goes on waiting." },
   override: { label: "Override the policy", hint: "This forces the write, and it goes ahead now. You must give a reason." },
 };

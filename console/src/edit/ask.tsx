@@ -32,6 +32,8 @@ export async function askToApply({ path, text, isNew }: Edit, given: Given, appl
       etag = plan.etag;
       return plan.body;
     },
+    previewForced: () =>
+      body(api.POST(`${groupPath}/plan`, { params: { path, query: { ...forcing({ force: true }), allow_data_loss } }, ...asTyped(text) })),
     async write(order) {
       const params = { path, query: { ...order, force: forced.force, allow_data_loss }, header: isNew ? { "If-None-Match": "*" } : {} };
       const operation = await body(api.PUT(groupPath, { params, ...asTyped(text) }));

@@ -6,15 +6,18 @@ import { gistOf, isHarmful } from "../confirm/harm";
 import { PlanView } from "../confirm/plan";
 import { namedIn, passesPolicy, type Question, type Receipt } from "../confirm/question";
 import { untilOf } from "../policy/hold";
-import { Notice } from "../ui/notice";
+import { RefusedBy } from "../policy/link";
+import { Notice, Warnings } from "../ui/notice";
 import { Attribution } from "../ui/time";
-import { actorOf, capital, plain } from "../words";
+import { actorOf, capital, plain, sentence } from "../words";
 import { pausedWords } from "./traits";
 
 /** A write to one group, with its preview. */
 export type Command = {
   path: Key;
   preview: () => Promise<Plan>;
+  /** The same preview with force, if the write takes that. */
+  previewForced?: () => Promise<unknown>;
   write: (query: { plan_token: string; reason: string }) => Promise<Operation>;
   /** Said once the write is taken. */
   done: string;
@@ -50,7 +53,9 @@ export async function askAbout(command: Command): Promise<Question> {
   const forCompute = plan.actions.length > 0 || plan.changes.some(({ field }) => field.startsWith("spec"));
   const pause = forCompute && waits?.forPause ? (group ? group.status.paused : await pauseOf(path.project)) : undefined;
   const parked = forCompute && waits?.forUnpark && !!group?.status.parked;
-  const delay = pause ? "until the pause has ended" : parked ? "until the group is unparked" : "";
+  // A parked group has VMs only if someone has started them by hand. What a plan does to those does not wait.
+  const despiteParking = parked && !pause && plan.disruption !== "none";
+  const delay = pause ? "until the pause has ended" : parked && !despiteParking ? "until the group is unparked" : "";
   const held = plan.waits && `${untilOf(plan.waits)}, for the policy ${plan.waits.policy}`;
   const waiting = [...(held ? [`What disturbs VMs waits ${held}`] : []), ...(waits && group ? setAside(plan, group) : [])];
   const idle = command.idle?.(plan, group);
@@ -63,24 +68,56 @@ export async function askAbout(command: Command): Promise<Question> {
         ? { message: `Stored. ${waiting.join(". ")}`, caveat: true }
         : { message: command.done };
   const send = (reason: string) => command.write({ plan_token: plan.plan_token, reason }).then(() => receipt);
+  const warned = plan.warnings.map(({ detail }) => detail);
+  // A write that would keep what a rollout has set is not refused, so only a warning names force.
+  const advisesForce = warned.some((text) => namedIn(text).includes("force"));
+  const barred = advisesForce ? await policyAgainstForce(command) : undefined;
+  const unforcible = barred && <Unforcible refusal={barred} />;
   return {
     view: idle ? (
-      <Notice tone="idle" title="This would change nothing" role="status" />
+      <>
+        <Notice tone="idle" title="This would change nothing" role="status" />
+        <Warnings warnings={plan.warnings} />
+        {unforcible}
+      </>
     ) : (
       <PlanView plan={plan} noDiff={command.noDiff?.(group)}>
         {delay && <Delay delay={delay} pause={pause} />}
+        {despiteParking && (
+          <Notice tone="warn" title="The group stays parked, and this does not wait for it to be unparked" role="status" />
+        )}
+        {unforcible}
         {more}
       </PlanView>
     ),
     gist: [...gistOf(plan), ...(delay ? [`Waits ${delay}`] : []), ...waiting],
     events,
-    offers: [...namedIn(plan.error?.message), ...(pause ? (["through_pause"] as const) : []), ...(held ? (["override"] as const) : [])],
-    overrides: passesPolicy(plan.warnings.map(({ detail }) => detail)),
+    offers: [
+      ...namedIn(plan.error?.message),
+      ...(advisesForce && !barred ? (["force"] as const) : []),
+      ...(pause ? (["through_pause"] as const) : []),
+      ...(held ? (["override"] as const) : []),
+    ],
+    overrides: passesPolicy(warned),
     harmful: isHarmful(plan),
     verb: plan.error ? anyway : undefined,
     send: idle || refused ? undefined : send,
   };
 }
+
+/** Any other refusal is left to the forced question, where a further consent may lift it. */
+const policyAgainstForce = ({ previewForced }: Command) =>
+  previewForced?.().then(
+    () => undefined,
+    (refusal: Refusal) => (refusal.policy ? refusal : undefined),
+  );
+
+const Unforcible = ({ refusal }: { refusal: Refusal }) => (
+  <Notice tone="warn" title="A policy would refuse to force it" role="status">
+    <p>{sentence(refusal.message)}</p>
+    <RefusedBy error={refusal} />
+  </Notice>
+);
 
 /** The changes that a scale or a drain lies over. */
 function setAside({ changes }: Plan, { status: { scaled, drained } }: Group): string[] {
@@ -102,7 +139,7 @@ const Delay = ({ delay, pause }: { delay: string; pause?: Pause | null }) => (
     {pause ? (
       <Attribution verb={pausedWords[pause.scope]} by={pause} />
     ) : (
-      <p>The group is parked, and stays at zero VMs. Those that it gets back will have this change.</p>
+      <p>The group stays parked. The VMs that it gets back will have this change.</p>
     )}
   </Notice>
 );

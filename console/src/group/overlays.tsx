@@ -9,14 +9,16 @@ import { count, sentence } from "../words";
 import { type Offer, VerbButtons } from "./actions";
 import { isAutoscaled } from "./traits";
 
+const rollbackGoes = "A rollback to a template that its VMs have run needs no override, and may replace them.";
+
 /** What lies over the spec for a while. The group's phase shows none of it. */
 export function Overlays({ group, choose }: Offer) {
   const { waits, scaled, drained, expiry } = group.status;
   const holders = useHolders(group);
   const overriding = useMayOverride([group]) ? (
-    <p>As an admin, you can override that when you confirm a write.</p>
+    <p>As an admin, you can override that when you confirm a write. {rollbackGoes}</p>
   ) : (
-    <p>Until then, only an admin of the whole project can restart, replace, park or delete its VMs.</p>
+    <p>Until then, only an admin of the whole project can restart, replace, park or delete its VMs. {rollbackGoes}</p>
   );
   return (
     <>

@@ -40,9 +40,14 @@ export type Meaning = Pick<Command, "done" | "idle" | "anyway" | "noDiff"> & {
   disturbs?: true;
 };
 
-const hasVMs = ({ status }: Group) => !status.paused && !status.parked && !!status.instances?.total;
+const isMissing = ({ status }: Group) => status.reason === "group_missing";
+const isRunning = (group: Group) => !group.status.paused && !group.status.parked && !isMissing(group);
+const hasVMs = (group: Group) => isRunning(group) && !!group.status.instances?.total;
 const isBalanced = ({ spec, status }: Group) => !!spec.backends?.length || status.instances?.serving !== undefined;
-const maySize = ({ status }: Group) => !status.paused && !status.parked && status.autoscaler?.owned !== false;
+const maySize = (group: Group) => isRunning(group) && group.status.autoscaler?.owned !== false;
+/** Parking lies over these fields, so no spec can keep a change to them. */
+const parkedFields = /^spec\.(target_(stopped_|suspended_)?size|autoscaler_config\.mode|update_policy\.max_(surge|unavailable))\b/;
+const hasAcceptableDrift = ({ status }: Group) => status.drift.some(({ field }) => !status.parked || !parkedFields.test(field));
 const disturbing = { disturbs: true, takes: ["override"] } satisfies Partial<Meaning>;
 const onCall = { role: "operator", takes: ["force", "override"] } satisfies Partial<Meaning>;
 const noActions: Command["idle"] = (plan) => plan.actions.length === 0 && !plan.error;
@@ -180,7 +185,7 @@ export const verbs = {
     icon: Check,
     role: "editor",
     places: ["drift"],
-    fits: ({ status }) => status.drift.length > 0,
+    fits: (group) => !isMissing(group) && hasAcceptableDrift(group),
     purpose: "What is in Compute is written into the spec. Nothing changes in Compute.",
     done: "The spec has what was seen",
     idle: (plan, group) => plan.changes.length === 0 && !group?.status.drift.length,
@@ -194,7 +199,8 @@ export const verbs = {
     purpose: "migd checks the group now, and sets back whatever differs from the spec.",
     done: "Reconciling",
     takes: ["override"],
-    idle: (plan, group) => noActions(plan) && group?.status.phase === "ready",
+    // A group that has failed is tried again, even if that takes no call.
+    idle: (plan, group) => noActions(plan) && plan.changes.length === 0 && group?.status.phase !== "failed",
   },
   "apply-updates": {
     ...disturbing,

@@ -12,6 +12,7 @@ import { Notice, Warnings } from "../ui/notice";
 import { Attribution } from "../ui/time";
 import { actorOf, count, lastPart, number, sentence } from "../words";
 import type { Meaning } from "./verbs";
+import { besideObstacles } from "./waves";
 
 const atStake = (vms: number) => (vms > 0 ? `Replaces up to ${count(vms, "VM")}` : "No running VM is disturbed");
 const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
@@ -83,11 +84,15 @@ export async function askToSteer(
   const idle = message === "Nothing changes.";
   const overridden = overrides || history.some((entry) => entry.message.startsWith("Overrides"));
   const holders = overridden ? [] : await holdersAmong(groups);
-  const held = holders.length > 0 && `The next step waits for the policy ${holders.join(" and ")}`;
+  const paused = groups.filter((group) => group.message.startsWith("It is paused, and moves only")).length;
+  const waiting = [
+    ...(holders.length > 0 ? [`The next step waits for the policy ${holders.join(" and ")}`] : []),
+    ...(paused > 0 ? [`It waits for a pause to end in ${count(paused, "group")}`] : []),
+  ];
   const send = async (reason: string) => {
     const options = { ...chosen, force: forced.force };
     await body(api.POST(`/v1/rollouts/{id}/${verb}`, { params: { path, query: { plan_token, reason } }, body: options }));
-    return held ? { message: `${done}. ${held}`, caveat: true } : { message: done };
+    return { message: [done, ...waiting].join(". "), caveat: waiting.length > 0 };
   };
   return {
     view: (
@@ -104,7 +109,9 @@ export async function askToSteer(
             </p>
           )}
         </Notice>
-        {held && <Notice tone="warn" title={held} role="status" />}
+        {waiting.map((title) => (
+          <Notice key={title} tone="warn" title={title} role="status" />
+        ))}
         <Effects effects={groups.map(withStanding)} />
       </>
     ),
@@ -119,7 +126,7 @@ export async function askToSteer(
 
 function planned(group: RolloutGroup): Effect {
   const warnings = [...(group.obstacles ?? []), ...(group.warnings ?? [])];
-  if (group.wave === 0) return { group, tone: "idle", outcome: "Left out", details: [group.message], warnings };
+  if (group.wave === 0) return { group, tone: "idle", outcome: "Left out", details: [besideObstacles(group)], warnings };
   const move = `${count(group.vms.total, "VM")}, from ${lastPart(group.from)} to ${lastPart(group.to)}`;
   return { group, tone: "busy", outcome: `Wave ${group.wave}`, details: [move], warnings };
 }

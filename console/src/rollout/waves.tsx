@@ -17,6 +17,10 @@ const mostShown = 12;
 const mostTiles = 48;
 const quiet = (group: RolloutGroup) => ["pending", "updated", "skipped"].includes(group.state) && !group.obstacles?.length;
 
+/** A group's message quotes its first obstacle, which is listed with the others. */
+export const besideObstacles = ({ message, obstacles }: RolloutGroup) =>
+  obstacles?.[0] ? message.replace(`: ${obstacles[0]}`, "") : message;
+
 /** The waves of a rollout, or of a plan for one, which has no `rollout`. */
 export function Waves({ of, rollout }: { of: Pick<Rollout, "waves" | "groups" | "strategy">; rollout?: Rollout }) {
   const current = rollout?.end_time ? undefined : rollout?.wave;
@@ -128,7 +132,7 @@ function Member({ group, steps, rollout }: { group: RolloutGroup; steps: Rollout
       ) : state === "baking" && group.bake_end_time && !rollout?.stalled ? (
         <Bake end={group.bake_end_time} otherwise={reword(group.message)} />
       ) : !quiet(group) || state === "skipped" ? (
-        <small>{reword(group.message)}</small>
+        <small>{reword(besideObstacles(group))}</small>
       ) : null}
       {group.error && <Quoted error={group.error} />}
       {group.vm_errors?.map((error) => (
