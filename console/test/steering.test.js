@@ -171,6 +171,21 @@ test("an edit back to what a rollout has replaced says that it is kept, and can 
   assert.match((await read("undone")).spec.template.boot_disk.image, /app-v1$/);
 });
 
+test("an edit of the size after a rollout does not let an old manifest undo that", async (t) => {
+  await member("resized");
+  await start({ selector: "app=resized", change: { image: "app-v2" } }, "2m");
+  const page = await open(t, browser, migd, "/groups/my-project/europe-west1-b/resized/edit");
+  const editor = page.getByLabel("Spec, as YAML or JSON");
+  await editor.fill((await editor.inputValue()).replace("target_size: 2", "target_size: 3"));
+  await press(page, "Show plan");
+  await press(page, "Apply…");
+  await confirm(page, "Apply");
+  assert.equal((await read("resized")).spec.target_size, 3);
+
+  await member("resized");
+  assert.match((await read("resized")).spec.template.boot_disk.image, /app-v2$/);
+});
+
 test("a promote and an abort say that they wait for a group that is paused", async (t) => {
   await member("halted");
   const steps = [{ target_size: { fixed: 1 }, approval: true }, { target_size: { percent: 100 } }];

@@ -135,6 +135,11 @@ func isRefusal(err error) bool {
 	return ok && (refused.cause.Class != gce.Retryable || refused.cause.Code == gce.CodeConditionNotMet)
 }
 
+// mayNeedReplacement tells a batch that may not replace its VMs, while some have yet to get the group's template.
+func (p *pass) mayNeedReplacement(action plan.Action) bool {
+	return action.Rolls && spec.Value(action.Limits.MostDisruptiveAction) != spec.Replace && !p.observed.Manager.VersionReached
+}
+
 // giveUp decides about an action that may have been sent before.
 func (p *pass) giveUp(action plan.Action, sends int, refused error) error {
 	failure, _ := errors.AsType[*gce.Error](refused)
@@ -152,6 +157,9 @@ func (p *pass) giveUp(action plan.Action, sends int, refused error) error {
 		return &gce.Error{Code: gce.CodeRefused, Message: failure.Message}
 	case failure != nil && p.goal.TemplatesFull:
 		return withNoRoomForTemplates(failure)
+	case failure != nil && failure.Code == gce.CodeRefused && p.mayNeedReplacement(action):
+		return &gce.Error{Code: failure.Code, Message: "Compute refused to roll these VMs. Some have a new template pending, which may need " +
+			"more than this roll allows; replace or apply-updates brings them up to date. Compute says: " + failure.Message}
 	case failure != nil && (!unmet || sends >= maxSends):
 		return failure
 	case shrinks(action) && p.progress.Shrinks >= maxShrinks:

@@ -116,6 +116,10 @@ func TestRestartIsBlockedByANewImageButNotByANewMachineType(t *testing.T) {
 
 	g.Act("apply-updates", "")
 	g.Act("restart", "")
+
+	// Only Compute knows what another disk size needs.
+	g.Patch(`{"template": {"boot_disk": {"size": 50}}}`)
+	assert.Contains(t, g.H.Fails(g.Post("restart", ""), "refused_by_compute").Error.Message, "replace or apply-updates brings them up to date")
 }
 
 func TestRollDoesNotBeginBehindVMsThatCannotBeMade(t *testing.T) {

@@ -3,7 +3,7 @@ import { Lock } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { groupQuery } from "../api/reads";
 import { useMay } from "../api/rights";
-import type { Key } from "../api/types";
+import type { Group, Key } from "../api/types";
 import { trailOf, written } from "../group/page";
 import { groupHref } from "../route";
 import { Field, formats, Option } from "../ui/field";
@@ -17,6 +17,9 @@ export const NeedsEditor = () => (
     Ask whoever runs migd for a grant.
   </Empty>
 );
+
+/** Without its uid, the edit would count as a manifest that has caught up with a rollout, and the real one could then undo that. */
+const editable = (group: Group) => `uid: ${group.uid} # keep this line, unless you paste your manifest\n${written(group)}`;
 
 export function EditPage({ path }: { path: Key }) {
   const query = useQuery(groupQuery(path));
@@ -32,7 +35,7 @@ export function EditPage({ path }: { path: Key }) {
         <Loaded query={query}>
           {({ body, etag }) =>
             may("editor", body) ? (
-              <Workbench name={JSON.stringify(path)} path={path} group={body} stored={{ text: written(body), etag }} />
+              <Workbench name={JSON.stringify(path)} path={path} group={body} stored={{ text: editable(body), etag }} />
             ) : (
               <NeedsEditor />
             )
