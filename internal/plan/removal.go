@@ -58,6 +58,7 @@ func withRemoval(planned Plan, goal Goal, observed Observed) Plan {
 			"to avoid that, remove one VM at a time from the fullest zone", moved))
 	}
 	p.allowForShares(&action)
+	p.allowForSurge(&action)
 	p.noteRemoved(names)
 	if goal.Errand.is(resource.OperationKindAbandonInstances) {
 		action.Verb, action.Reason = AbandonInstances, "abandon "+listed(names)+", as asked"

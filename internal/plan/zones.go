@@ -52,6 +52,24 @@ func (m *Manager) movedWithout(gone []Member) int {
 	return movesToEven(slices.Collect(maps.Values(byZone)))
 }
 
+// allowForSurge adds to a removal of named VMs those that may go with the size. While an update has made VMs beyond the size, Compute
+// chooses which zones keep a place, and they need not be the others.
+func (p *planner) allowForSurge(removal *Action) {
+	m, isNamed := p.manager, among(removal.Names())
+	stays := func(vm Instance) bool { return !vm.leaving() && !vm.Standby }
+	if p.zoneCount() < 2 || m.countVMs(stays) <= m.Size() {
+		return
+	}
+	others := min(len(removal.Instances), m.countVMs(func(vm Instance) bool { return stays(vm) && vm.Up() && !isNamed(vm.Name) }))
+	if others == 0 {
+		return
+	}
+	removal.Impact.VMs += others
+	removal.Interrupts += others
+	p.note(fmt.Sprintf("an update has made VMs beyond the group's size, so Compute may delete %d more of the VMs that are up, "+
+		"in other zones; to avoid that, finish the update or roll it back first", others))
+}
+
 // allowForUnevenPicks adds to a shrink the VMs that Compute may move after it. Among VMs that are alike, it takes from the
 // fullest zone. Otherwise it goes by their version or their health first, and they may all be in the emptiest.
 func (p *planner) allowForUnevenPicks(shrink *Action) {

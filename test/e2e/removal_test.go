@@ -76,6 +76,24 @@ func TestDeletingTheSickVMsOfAStuckUpdateMayTakeTheOthers(t *testing.T) {
 	g.Do(http.MethodPost, "/delete-instances", naming(sick...)).Problem(http.StatusConflict, "would_stop_serving")
 }
 
+func TestRemovingAVMBesideARegionalSurgeCountsTheVMThatMayGoWithIt(t *testing.T) {
+	const surging = `"health_check_config": {"tcp": {}}, "auto_healing_policies": {"initial_delay_sec": 3600},
+		"update_policy": {"type": "PROACTIVE", "minimal_action": "REPLACE", "max_surge": {"fixed": 3}, "max_unavailable": {"fixed": 0}}`
+	h := start(t)
+	h.Sim.SetUnhealthy("web-v2", true)
+	g := h.Group(migdtest.Region, "web")
+	g.Apply(onV1(sized(3), surging))
+	g.AwaitPhase(resource.PhaseReady)
+	old := naming(namesOn(g, "web-v1")[0])
+	assert.Equal(t, 1, g.PlanVerb("abandon-instances", old).DownAtOnce)
+
+	g.Apply(onTemplate("web-v2", sized(3), surging))
+	h.Eventually("the update to get stuck", func() bool { return len(g.VMs()) == 6 })
+	planned := g.PlanVerb("abandon-instances", old)
+	assert.Equal(t, 2, planned.DownAtOnce)
+	assert.Contains(t, fmt.Sprint(planned.Warnings), "Compute may delete 1 more of the VMs that are up")
+}
+
 func TestAShrinkThatKeepsOnlyASickNamedVMNamesTheService(t *testing.T) {
 	h := start(t)
 	h.Sim.SetUnhealthy("web-v2", true)
