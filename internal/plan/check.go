@@ -69,7 +69,7 @@ func (p Plan) sources(m *Manager) (sources []spec.Source) {
 			inForce = next
 		}
 	}
-	if p.replaces() {
+	if p.replaces() || p.swapsForNamed() {
 		needed = append(needed, slices.DeleteFunc(inForce, func(t string) bool { return p.drains(m, t) })...)
 	}
 	for _, template := range slices.Compact(slices.Sorted(slices.Values(needed))) {
@@ -80,6 +80,12 @@ func (p Plan) sources(m *Manager) (sources []spec.Source) {
 
 func (p Plan) replaces() bool {
 	return slices.ContainsFunc(p.steps(), func(a Action) bool { return a.Impact.Disruption == Replaced })
+}
+
+// swapsForNamed reports whether VMs are removed in the same plan that makes named ones.
+func (p Plan) swapsForNamed() bool {
+	return slices.ContainsFunc(p.steps(), func(a Action) bool { return a.Verb == CreateInstances }) &&
+		slices.ContainsFunc(p.steps(), func(a Action) bool { return a.Removes > 0 })
 }
 
 // Check completes a plan with the answers to its questions. It blocks one that is bound to fail.

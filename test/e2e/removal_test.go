@@ -94,6 +94,19 @@ func TestRemovingAVMBesideARegionalSurgeCountsTheVMThatMayGoWithIt(t *testing.T)
 	assert.Contains(t, fmt.Sprint(planned.Warnings), "Compute may delete 1 more of the VMs that are up")
 }
 
+func TestNoVMMakesRoomForANamedOneWhoseImageHasGone(t *testing.T) {
+	const one = `"target_size": 1, "template": {"machine_type": "e2-small", "network_interfaces": [{}], "boot_disk": {"image": "app-v1"}}`
+	h := start(t)
+	g := h.Group(migdtest.Zone, "web")
+	g.Apply(`{` + one + `}`)
+	g.AwaitPhase(resource.PhaseReady)
+	h.Change(http.MethodDelete, "projects/"+migdtest.Project+"/global/images/app-v1", "")
+
+	failed := h.Fails(g.Put(`{`+one+`, `+oneNamedNode+`}`), "not_found")
+	assert.Contains(t, failed.Error.Message, "app-v1 was not found")
+	assert.Empty(t, failed.Steps)
+}
+
 func TestAShrinkThatKeepsOnlyASickNamedVMNamesTheService(t *testing.T) {
 	h := start(t)
 	h.Sim.SetUnhealthy("web-v2", true)
