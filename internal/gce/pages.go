@@ -3,6 +3,7 @@ package gce
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/iterator"
@@ -25,8 +26,22 @@ type pager[T any] interface {
 }
 
 // each reads every page of a list, each page in its turn. Google's iterators ignore the context, so they run aside,
-// where a hung request ends by the client's timeout and delays nobody. After an error, visit may still be running.
+// where a hung request ends by the client's timeout and delays nobody. Once each has returned, visit is not called again.
 func each[T any](ctx context.Context, c *Client, project string, pages pager[T], visit func(T)) error {
+	var visiting sync.Mutex
+	returned := false
+	defer func() {
+		visiting.Lock()
+		defer visiting.Unlock()
+		returned = true
+	}()
+	visitUnlessLate := func(item T) {
+		visiting.Lock()
+		defer visiting.Unlock()
+		if !returned {
+			visit(item)
+		}
+	}
 	readPage := func() error {
 		for {
 			item, err := pages.Next()
@@ -35,7 +50,7 @@ func each[T any](ctx context.Context, c *Client, project string, pages pager[T],
 			} else if err != nil {
 				return err
 			}
-			if visit(item); pages.PageInfo().Remaining() == 0 {
+			if visitUnlessLate(item); pages.PageInfo().Remaining() == 0 {
 				return nil
 			}
 		}
