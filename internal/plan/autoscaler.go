@@ -63,18 +63,22 @@ func (p *planner) writeAutoscaler() {
 	harm := p.impactOf(changes).and(p.beyondMaximum())
 	changes = append(changes, spec.Diff("autoscaler.target", live.Target, manager)...)
 	if len(changes) > 0 {
-		p.add(Action{
-			Verb: Update, Target: ref, TargetID: live.ID, To: to, Changes: changes, Reason: differs(changes),
-			Impact: harm, Removes: harm.VMs,
-		})
+		p.addAutoscaling(Action{Verb: Update, Target: ref, TargetID: live.ID, To: to, Changes: changes, Reason: differs(changes)}, harm)
 	}
+}
+
+// addAutoscaling adds a write of the autoscaler, with the VMs that it removes.
+func (p *planner) addAutoscaling(write Action, removed Impact) {
+	write.Impact, write.Removes = removed, removed.VMs
+	p.allowForPicks(&write)
+	p.add(write)
 }
 
 // createAutoscaler allows for state that is still on VMs, for which Compute refuses an autoscaler.
 func (p *planner) createAutoscaler(ref spec.Ref, to spec.Spec) {
 	leaving, staying := p.stateOnVMs()
 	if len(leaving)+len(staying) == 0 {
-		p.create(autoscalerKind, ref, to, p.beyondMaximum())
+		p.addAutoscaling(p.creation(autoscalerKind, ref, to), p.beyondMaximum())
 		return
 	}
 	p.stalled = append(p.stalled, spec.Change{Field: autoscalerKind.field, To: ref.Name})
@@ -87,7 +91,7 @@ func (p *planner) createAutoscaler(ref spec.Ref, to spec.Spec) {
 	// Nothing else has to wait.
 	postponed := p.postponed
 	p.postpone("the state must come off " + listed(leaving) + " before Compute takes an autoscaler")
-	p.create(autoscalerKind, ref, to, p.beyondMaximum())
+	p.addAutoscaling(p.creation(autoscalerKind, ref, to), p.beyondMaximum())
 	p.postponed = postponed
 }
 

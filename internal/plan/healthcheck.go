@@ -11,7 +11,7 @@ func (p *planner) writeHealthCheck() {
 	ref, to := p.goal.HealthCheck(), spec.Spec{HealthCheckConfig: p.want.HealthCheckConfig}
 	live := p.observed.HealthCheck(ref)
 	if live == nil {
-		p.create(healthCheckKind, ref, to, Impact{})
+		p.add(p.creation(healthCheckKind, ref, to))
 		return
 	}
 	got := *live.Spec.WithDefaults(p.goal.Key, 1).HealthCheckConfig

@@ -21,13 +21,13 @@ func (p *planner) zoneCount() int {
 	}
 }
 
-func (p *planner) create(k kind, ref spec.Ref, to spec.Spec, impact Impact) {
+func (p *planner) creation(k kind, ref spec.Ref, to spec.Spec) Action {
 	reason := "it does not exist yet"
 	if p.Memory.Lookup(ref).ID != "" {
 		reason = "it was deleted outside migd"
 	}
 	changes := []spec.Change{{Field: k.field, To: ref.Name}}
-	p.add(Action{Verb: Create, Target: ref, To: to, Reason: reason, Changes: changes, Impact: impact, Removes: impact.VMs})
+	return Action{Verb: Create, Target: ref, To: to, Reason: reason, Changes: changes}
 }
 
 // openManager starts the planner's picture of the manager, from the live one or from one that it creates.
@@ -35,7 +35,7 @@ func (p *planner) openManager() {
 	p.manager = p.observed.Manager
 	if p.manager == nil {
 		to := p.newManager()
-		p.create(managerKind, p.goal.Key.Manager(), to, Impact{})
+		p.add(p.creation(managerKind, p.goal.Key.Manager(), to))
 		p.manager = &Manager{
 			Identity: Identity{Ref: p.goal.Key.Manager()}, Spec: to,
 			Detailed: true, VersionReached: true, ConfigEffective: true, StateEffective: true,

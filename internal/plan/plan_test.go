@@ -58,8 +58,12 @@ func TestPlansOfARollout(t *testing.T) {
 }
 
 func TestPlansOfASize(t *testing.T) {
+	const canary = `, "versions": {"next": {"instance_template": "web-v2", "target_size": {"fixed": 2}}}`
 	tell(t, "size", []story{
 		{"Shrinking removes VMs", zonal, v1 + ten, v1 + four, nil},
+		{"It may take the canaries, which others then replace", zonal, v1 + ten + rolls + canary, v1 + four + rolls + canary, nil},
+		{"So may an autoscaler's maximum", zonal, v1 + ten + rolls + canary, v1 + autoscaled + rolls + canary, nil},
+		{"Nothing is replaced unless the policy is PROACTIVE", zonal, v1 + ten + canary, v1 + four + canary, nil},
 		{"An absent size is left alone", zonal, v1 + ten, v1, nil},
 		{"So is one that an autoscaler moves", zonal, v1 + four + autoscaled, v1 + ten + autoscaled, nil},
 		{"The autoscaler goes before a resize", regional, v1 + autoscaled, v1 + ten, nil},

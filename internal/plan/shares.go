@@ -7,25 +7,39 @@ import (
 )
 
 // shares has, for each version, how many more VMs run it than a group of some size wants. A version that lacks VMs is below zero.
-// Compute keeps the shares when it picks the VMs to remove. When it is given their names, it replaces others to restore them.
+// When a removal upsets the shares, Compute replaces other VMs to restore them.
 type shares map[versionID]int
 
 type versionID struct{ name, template string }
 
 func (i Instance) version() versionID { return versionID{i.Version, i.Template} }
 
-// sharesAt is nil unless the group has a canary that a PROACTIVE policy keeps at its size, and that is in place.
+// keepsShares reports whether the group has a canary that a PROACTIVE policy keeps at its size.
+func (p *planner) keepsShares() bool {
+	return len(p.live.Versions) > 0 && p.live.UpdatePolicy.Type == spec.Proactive
+}
+
+// wantedAt gives how many VMs each version is to have in a group of this size.
+func (p *planner) wantedAt(size int) map[versionID]int {
+	wanted, rest := map[versionID]int{}, size
+	for name, canary := range p.live.Versions {
+		vms := min(canary.TargetSize.Of(size), rest)
+		wanted[versionID{name, canary.InstanceTemplate}] += vms
+		rest -= vms
+	}
+	wanted[versionID{spec.Value(p.live.DefaultVersionName), p.live.InstanceTemplate}] += rest
+	return wanted
+}
+
+// sharesAt is nil unless Compute keeps the shares, and the canary is in place.
 func (p *planner) sharesAt(size int) shares {
-	if len(p.live.Versions) == 0 || p.live.UpdatePolicy.Type != spec.Proactive || p.backlog.VMs > 0 {
+	if !p.keepsShares() || p.backlog.VMs > 0 {
 		return nil
 	}
-	surplus, rest := shares{}, size
-	for name, canary := range p.live.Versions {
-		wanted := min(canary.TargetSize.Of(size), rest)
-		surplus[versionID{name, canary.InstanceTemplate}] -= wanted
-		rest -= wanted
+	surplus := shares{}
+	for version, vms := range p.wantedAt(size) {
+		surplus[version] = -vms
 	}
-	surplus[versionID{spec.Value(p.live.DefaultVersionName), p.live.InstanceTemplate}] -= rest
 	for _, vm := range p.manager.Instances {
 		surplus[vm.version()] += count(!vm.Standby && !vm.leaving())
 	}
@@ -51,10 +65,29 @@ func (p *planner) allowForShares(removal *Action) {
 	for _, vms := range surplus {
 		replaced += max(vms, 0)
 	}
+	p.allowForReplaced(removal, replaced, "this leaves the canary at another size than versions asks for, so Compute replaces")
+}
+
+// allowForPickedShares adds to a shrink the VMs that Compute may replace after it. It picks the VMs to remove as it likes, so they
+// may all be of one version.
+func (p *planner) allowForPickedShares(shrink *Action) {
+	if !p.keepsShares() {
+		return
+	}
+	before, replaced := p.wantedAt(p.size), 0
+	for version, wanted := range p.wantedAt(p.size - shrink.Removes) {
+		leastLeft := max(0, before[version]-shrink.Removes)
+		replaced = max(replaced, wanted-leastLeft)
+	}
+	p.allowForReplaced(shrink, replaced,
+		"Compute picks the VMs to remove, which may leave the canary at another size than versions asks for; it may then replace")
+}
+
+func (p *planner) allowForReplaced(removal *Action, replaced int, cause string) {
 	if replaced == 0 {
 		return
 	}
 	removal.Impact.VMs += replaced
 	removal.Interrupts += p.interrupted(impact(Replaced, replaced), p.live.UpdatePolicy)
-	p.note(fmt.Sprintf("this leaves the canary at another size than versions asks for, so Compute replaces %d more of the VMs", replaced))
+	p.note(fmt.Sprintf("%s %d more of the VMs", cause, replaced))
 }

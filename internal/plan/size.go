@@ -37,10 +37,18 @@ func (p *planner) resize() {
 		p.noteRemoved(action.Names(), spec.TargetSizePart, spec.StatefulConfigPart)
 		p.allowForShares(&action)
 	} else {
-		p.allowForUnevenPicks(&action)
+		p.allowForPicks(&action)
 	}
 	p.add(action)
 	p.size = size
+}
+
+// allowForPicks adds to a shrink in which Compute picks the VMs what its choice may cost the others.
+func (p *planner) allowForPicks(shrink *Action) {
+	if shrink.Removes > 0 {
+		p.allowForUnevenPicks(shrink)
+		p.allowForPickedShares(shrink)
+	}
 }
 
 // noteSettled leaves out, in a shrink, the VMs whose entries have just been removed: those are the ones that are meant.

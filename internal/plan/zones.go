@@ -73,7 +73,7 @@ func (p *planner) allowForSurge(removal *Action) {
 // allowForUnevenPicks adds to a shrink the VMs that Compute may move after it. Among VMs that are alike, it takes from the
 // fullest zone. Otherwise it goes by their version or their health first, and they may all be in the emptiest.
 func (p *planner) allowForUnevenPicks(shrink *Action) {
-	if shrink.Removes == 0 || !evensOut(p.manager.Ref, p.live) {
+	if !evensOut(p.manager.Ref, p.live) {
 		return
 	}
 	fromAnyZone := p.manager.countVMs(func(vm Instance) bool { return !vm.Up() && !vm.leaving() })

@@ -126,3 +126,26 @@ func TestAShrinkOfARegionalGroupWithACanaryCountsTheVMsThatMayMove(t *testing.T)
 	assert.Equal(t, 4, planned.DownAtOnce)
 	assert.Contains(t, fmt.Sprint(planned.Warnings), "may then delete 1 more of the VMs")
 }
+
+func TestAShrinkThatMayTakeTheCanaryCountsTheVMThatTakesItsPlace(t *testing.T) {
+	limitedTo := func(most int) string { return fmt.Sprintf(`"autoscaler_config": {"min_replicas": %d, "max_replicas": %[1]d}`, most) }
+	for name, size := range map[string]func(int) string{"by its size": sized, "by its autoscaler": limitedTo} {
+		t.Run(name, func(t *testing.T) {
+			g := start(t).Group(migdtest.Zone, "web")
+			// Of VMs that are alike, the simulator removes the oldest, so the canary comes first.
+			g.Apply(onV1(size(1), twoAtOnce, oneCanary))
+			g.AwaitPhase(resource.PhaseReady)
+			g.Apply(onV1(size(3), twoAtOnce, oneCanary))
+			g.AwaitPhase(resource.PhaseReady)
+
+			shrink := onV1(size(2), twoAtOnce, oneCanary)
+			planned := g.Plan(shrink)
+			assert.Equal(t, 2, planned.DownAtOnce)
+			assert.Contains(t, fmt.Sprint(planned.Warnings), "may then replace 1 more of the VMs")
+			replaced := g.Disruptions().Replaced
+			g.Apply(shrink)
+			g.AwaitPhase(resource.PhaseReady)
+			assert.Equal(t, gcesim.Disruptions{Removed: 1, Replaced: replaced + 1}, g.Disruptions())
+		})
+	}
+}
