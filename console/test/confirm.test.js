@@ -20,7 +20,7 @@ import {
   startMigd,
   templateOf,
 } from "./rig.js";
-import { absent, loaded, shows, toasted, unsaid, until } from "./wait.js";
+import { absent, counted, loaded, shows, toasted, unsaid, until } from "./wait.js";
 
 const [migd, browser] = await Promise.all([startMigd({ flags: ["--sweep-interval=1s"] }), startBrowser()]);
 after(() => Promise.all([migd.close(), browser.close()]));
@@ -186,9 +186,28 @@ test("someone else's autoscaler cannot be reconciled, and a change of labels can
   await reaches("foreign", "drifted", ({ reason }) => reason === "foreign_autoscaler");
   const page = await visit(t, "foreign");
   await reconcilesNothing(page);
+  await absent(button(page, "Roll back"));
+});
+
+test("an earlier edit can be rolled back after a change of labels", async (t) => {
+  await make("relabelled");
+  await call("PATCH", "relabelled", "?wait=1m", { spec: { instance_template: "web-v2" } });
+  await call("PATCH", "relabelled", "?wait=1m", { labels: { tier: "gold" } });
+  const page = await visit(t, "relabelled");
+  await counted(button(page, "Roll back"), 1);
   await press(page, "Roll back");
-  await see(dialog(page), "There is nothing to roll back");
-  await absent(dialog(page).locator("[type=submit]"));
+  await confirm(page, "Roll back");
+  assert.equal((await read("relabelled")).spec.instance_template, "web-v1");
+});
+
+test("a paused group that was deleted by hand has no drift to accept", async (t) => {
+  await make("vanished");
+  await call("POST", "vanished", "/pause?wait=1m");
+  await simulate(migd, "DELETE", `${zone}/instanceGroupManagers/vanished`);
+  await reaches("vanished", "missing", ({ drift, group_manager }) => drift.length > 0 && !group_manager);
+  const page = await visit(t, "vanished");
+  await region(page, "Drift").waitFor();
+  await absent(button(page, "Accept drift"));
 });
 
 test("a group that was deleted by hand is offered only what can work", async (t) => {

@@ -163,7 +163,7 @@ test("an edit back to what a rollout has replaced says that it is kept, and can 
   await editor.fill((await editor.inputValue()).replace("app-v2", "app-v1"));
   await press(page, "Show plan");
   await see(page, "This would change nothing");
-  await see(page, "what it set is kept; leave that as it is, or force it");
+  await see(page, "a different template, and that is kept; leave that as it is, or force it");
   await press(page, "Apply…");
   await absent(dialog(page).locator("[type=submit]"));
   await page.getByLabel("Force it").check();

@@ -41,8 +41,8 @@ func (m *Membership) Admit(k spec.Key, current, written spec.Spec, mode WriteMod
 	if merged.Source().Digest(k) == written.Source().Digest(k) && len(merged.Versions) == len(written.Versions) {
 		return merged, nil, nil
 	}
-	kept := spec.Finding{Pointer: "/spec/instance_template", Detail: "rollout " + rollout.String() + " has changed this group's templates, " +
-		"and what it set is kept; bring the manifest up to date, or write with force to overrule it"}
+	kept := spec.Finding{Pointer: "/spec/instance_template", Detail: "rollout " + rollout.String() + " has left this group with " +
+		"a different template, and that is kept; bring the manifest into line with the group, or write with force to overrule it"}
 	if m.isAhead(k, current, written) {
 		kept.Detail = "this group is in rollout " + m.Rollout.String() + ", which decides when it gets this template, so it keeps " +
 			"the one that it has for now; wait for the rollout, or write with force to take the group out"

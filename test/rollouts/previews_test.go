@@ -176,7 +176,7 @@ func TestAManifestThatIsAheadOfTheRolloutIsNotToldToCatchUp(t *testing.T) {
 	ahead := manifest("app-v2", two)
 	warned := fmt.Sprint(next.Plan(ahead).Warnings)
 	assert.Contains(t, warned, "which decides when it gets this template")
-	assert.NotContains(t, warned, "has changed")
+	assert.NotContains(t, warned, "into line")
 	next.Apply(ahead)
 	next.Serves("app-v1", 2)
 
@@ -184,6 +184,22 @@ func TestAManifestThatIsAheadOfTheRolloutIsNotToldToCatchUp(t *testing.T) {
 	r.Rests(resource.RolloutStateSucceeded)
 	next.Serves("app-v2", 2)
 	assert.Empty(t, next.Plan(ahead).Warnings)
+}
+
+func TestAGroupThatAnAbortedRolloutNeverReachedIsNotToldThatItWasChanged(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	up(h, "a", manifest("app-v1", two))
+	next := up(h, "b", manifest("app-v1", two))
+	r := h.Rollout(toImage("app-v2", gated+`, "max_parallel": 1`))
+	r.Rests(resource.RolloutStateAwaitingApproval)
+	ahead := manifest("app-v2", two)
+	next.Apply(ahead)
+	r.Steer("abort")
+	r.Rests(resource.RolloutStateRolledBack)
+
+	assert.Contains(t, fmt.Sprint(next.Plan(ahead).Warnings), "has left this group with a different template")
+	next.Apply(ahead)
+	next.Serves("app-v1", 2)
 }
 
 func TestAnEditOfTheSizeAloneAfterRolloutsGetsNoWarning(t *testing.T) {

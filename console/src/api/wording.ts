@@ -7,7 +7,7 @@ const phrases: [RegExp, string][] = [
   [/give the command( again, or reconcile,)? with allow_data_loss/g, "allow the loss of data when you confirm"],
   [/reconcile with allow_data_loss/g, "Reconcile, with the loss of data allowed,"],
   [/An admin can override that with force and a reason/g, "An admin of the project can override that"],
-  [/bring the manifest up to date, or write with force to overrule it/g, "leave that as it is, or force it"],
+  [/bring the manifest into line with the group, or write with force to overrule it/g, "leave that as it is, or force it"],
   [/ship it with `migctl apply --rollout` \(POST \/v1\/rollouts\), or use rollback to return/g, "start a rollout, or roll back"],
   [/(write with|use) force/g, "force it"],
   [/leave them out with skip_blocked/g, "tick “Leave out groups that cannot take part”"],

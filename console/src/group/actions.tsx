@@ -7,6 +7,7 @@ import { useMay, useMayOverride } from "../api/rights";
 import { type Group, keyOf } from "../api/types";
 import { useHolders } from "../policy/hold";
 import { groupHref } from "../route";
+import { staysInRollback } from "./traits";
 import { type Meaning, type Place, type Verb, verbs } from "./verbs";
 
 /** The page owns the dialog, which must outlast its button: the group may change while it is open. */
@@ -21,11 +22,13 @@ export function useVerbs(group: Group, place: Place) {
   const known = useQuery(policiesQuery).isFetched;
   const barred = (held || !known) && !mayOverride;
   const mayUnscale = useUnscaleGoes(group, barred && verbs.unscale.places.some((at) => at === place) && may(verbs.unscale.role, group));
+  const neverChanged = useSpecNeverChanged(group, place === "bar" && may(verbs.rollback.role, group));
+  const idle: Partial<Record<Verb, boolean>> = { unscale: !mayUnscale, rollback: neverChanged };
   const rows = Object.entries(verbs) as [Verb, Meaning][];
   if (group.status.phase === "deleting") return [];
   return rows.filter(([verb, { places, fits, role, disturbs }]) => {
-    const allowed = may(role, verb === "adopt" ? group.project_id : group) && !(disturbs && barred) && (verb !== "unscale" || mayUnscale);
-    return allowed && places.includes(place) && fits(group);
+    const allowed = may(role, verb === "adopt" ? group.project_id : group) && !(disturbs && barred);
+    return allowed && !idle[verb] && places.includes(place) && fits(group);
   });
 }
 
@@ -42,6 +45,23 @@ function useUnscaleGoes(group: Group, barred: boolean) {
     enabled: barred,
   });
   return !barred || refused.data === false;
+}
+
+const mostDiffs = 20;
+
+/** In any doubt this is false, since a rollback must never be out of reach when it is needed. */
+function useSpecNeverChanged(group: Group, enabled: boolean) {
+  const path = keyOf(group);
+  const askServer = async () => {
+    for (let to = group.generation; to > 1; to--) {
+      const { changes } = await body(api.GET(`${groupPath}/diff`, { params: { path, query: { to } } }));
+      // A generation without changes has taken a newer image from its family.
+      if (changes.length === 0 || !changes.every(({ field }) => staysInRollback(field))) return false;
+    }
+    return true;
+  };
+  const queryKey = ["spec never changed", group.uid, group.generation];
+  return useQuery({ queryKey, queryFn: askServer, enabled: enabled && group.generation <= mostDiffs }).data === true;
 }
 
 export function VerbButtons({ group, choose, place, disabled }: Offer & { place: Place; disabled?: boolean }) {

@@ -11,6 +11,7 @@ import { Loaded } from "../ui/states";
 import { Moment } from "../ui/time";
 import { actorOf, placeOf } from "../words";
 import { askAbout } from "./ask";
+import { staysInRollback } from "./traits";
 import { verbs } from "./verbs";
 import { runs } from "./versions";
 
@@ -106,7 +107,7 @@ export function Rollback({ group, close }: { group: Group; close: () => void }) 
 /** Names the generation, and what has changed since then that no rollback restores. */
 async function describe(path: Key, { rollback_to: from }: Plan, whole: boolean) {
   const since = whole ? (await body(api.GET(`${groupPath}/diff`, { params: { path, query: { from } } }))).changes : [];
-  const staying = since.map(({ field }) => field).filter((field) => /^(labels|management)\b/.test(field));
+  const staying = since.map(({ field }) => field).filter(staysInRollback);
   return (
     <Notice tone="idle" title={`Restores ${whole ? "the whole spec" : "only the templates"} of generation ${from}`}>
       {staying.length > 0 && <p>These have changed since, and stay as they are now: {staying.join(", ")}.</p>}

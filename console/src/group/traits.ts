@@ -11,6 +11,9 @@ export const isStateful = (group: Group) => hasStatefulPolicy(group) || Object.k
 
 export const isAutoscaled = ({ spec }: Group) => !!spec.autoscaler_config && spec.autoscaler_config.mode !== "OFF";
 
+/** No rollback restores the labels or the management settings. */
+export const staysInRollback = (field: string) => /^(labels|management)\b/.test(field);
+
 /** The reasons whose message goes on to quote the VMs' errors, which the console shows apart. */
 const vmFailures: Record<string, string> = {
   quota_exceeded: "the project is out of quota",

@@ -185,7 +185,7 @@ export const verbs = {
     icon: Check,
     role: "editor",
     places: ["drift"],
-    fits: (group) => !isMissing(group) && hasAcceptableDrift(group),
+    fits: (group) => !!group.status.group_manager && hasAcceptableDrift(group),
     purpose: "What is in Compute is written into the spec. Nothing changes in Compute.",
     done: "The spec has what was seen",
     idle: (plan, group) => plan.changes.length === 0 && !group?.status.drift.length,
