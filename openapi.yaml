@@ -2934,6 +2934,10 @@ components:
         changes: {type: array, description: From live Compute to the body., items: {$ref: "#/components/schemas/Change"}}
         disruption: {$ref: "#/components/schemas/Disruption"}
         vms: {type: integer, description: "How many VMs the disruption reaches, at most."}
+        replaces:
+          type: integer
+          description: In a removal, how many of those are not removed, but may be replaced afterwards to even out zones or versions.
+          x-go-type-skip-optional-pointer: true
 
     Duration:
       type: string

@@ -93,6 +93,17 @@ test("accepting drift asks again when the value has changed again", async (t) =>
   assert.equal((await read("drifting")).spec.target_size, 4);
 });
 
+test("a shrink tells the VMs that go from those that may be replaced after it", async (t) => {
+  const versions = { canary: { instance_template: "web-v2", target_size: { fixed: 1 } } };
+  await make("shrinking", { target_size: 3, versions, update_policy: { type: "PROACTIVE", minimal_action: "REPLACE" } });
+  await call("POST", "shrinking", "/pause");
+  await resizeByHand(migd, keyOf("shrinking"), 5);
+  const page = await visit(t, "shrinking");
+  await press(page, "Resume");
+  await see(dialog(page), "Removes 2 VMs");
+  await see(dialog(page), "Replaces up to 1 VM");
+});
+
 test("resuming a group that was scaled by hand says how many VMs go, and asks again if that grows", async (t) => {
   await make("scaled");
   await call("POST", "scaled", "/pause");

@@ -249,7 +249,7 @@ func showPlan(outcome group.Outcome, planned plan.Plan, token group.Token) resou
 	for _, action := range slices.Concat(planned.Actions, planned.Deferred) {
 		shown.Actions = append(shown.Actions, resource.Action{
 			Call: action.Call(), Resource: action.Target.String(), Reason: action.Reason, Changes: append([]spec.Change{}, action.Changes...),
-			Disruption: resource.Disruption(action.Impact.Disruption.String()), VMs: action.Impact.VMs,
+			Disruption: resource.Disruption(action.Impact.Disruption.String()), VMs: action.Impact.VMs, Replaces: action.Replaces,
 		})
 	}
 	return shown

@@ -211,7 +211,7 @@ func (a *app) printCalls(plan client.Plan, withChanges bool) {
 				return slices.ContainsFunc(plan.Changes, func(shown client.Change) bool { return shown.Field == c.Field })
 			}))
 		}
-		if vms := (tally{action.Disruption: action.VMs}); vms.disturbs() {
+		if vms := tallyOfAction(action); vms.disturbs() {
 			a.out.In(terminal.Red).Line("     will %s", vms)
 		} else if action.VMs > 0 {
 			a.out.Line("     will %s", vms)

@@ -15,8 +15,14 @@ type tally map[client.Disruption]int
 func tallyOf(plan client.Plan) tally {
 	t := tally{}
 	for _, action := range plan.Actions {
-		t.add(tally{action.Disruption: action.VMs})
+		t.add(tallyOfAction(action))
 	}
+	return t
+}
+
+func tallyOfAction(action client.Action) tally {
+	t := tally{action.Disruption: action.VMs - action.Replaces}
+	t.add(tally{client.DisruptionReplace: action.Replaces})
 	return t
 }
 

@@ -43,23 +43,14 @@ func (m *Membership) Admit(k spec.Key, current, written spec.Spec, mode WriteMod
 	}
 	kept := spec.Finding{Pointer: "/spec/instance_template", Detail: "rollout " + rollout.String() + " has left this group with " +
 		"a different template, and that is kept; bring the manifest into line with the group, or write with force to overrule it"}
-	if m.isAhead(k, current, written) {
-		kept.Detail = "this group is in rollout " + m.Rollout.String() + ", which decides when it gets this template, so it keeps " +
+	if m.Active {
+		kept.Detail = "this group is in rollout " + m.Rollout.String() + ", which decides on its template, so it keeps " +
 			"the one that it has for now; wait for the rollout, or write with force to take the group out"
 	}
 	if written.Template != nil {
 		kept.Pointer = "/spec/template"
 	}
 	return merged, []spec.Finding{kept}, nil
-}
-
-// isAhead reports whether a caller has written the template that the rollout leads to, while the group has the one that it joined with.
-func (m *Membership) isAhead(k spec.Key, current, written spec.Spec) bool {
-	if !m.Active || m.Moving || len(m.Ends) == 0 || len(current.Versions) > 0 {
-		return false
-	}
-	has, joinedWith := current.Source().Digest(k), m.Ends[len(m.Ends)-1]
-	return has == joinedWith && slices.Contains(m.Ends, written.Source().Digest(k))
 }
 
 func (m *Membership) admitDuring(k spec.Key, current, next spec.Spec, mode WriteMode) (spec.Spec, error) {

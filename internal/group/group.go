@@ -95,9 +95,17 @@ func (g *Group) ShowPause() {
 	}
 }
 
+// ShowEarlierCall says that a change must wait for the GCE operation of this call, if there is a call and it has one.
+func (g *Group) ShowEarlierCall(call *Call) {
+	if call != nil && call.Step.GCEOperation != nil {
+		g.Status.Reason, g.Status.Message = "waiting_for_compute", "The change is stored. "+call.Awaited()
+	}
+}
+
 func (g *Group) showPending() {
 	g.Status.Phase, g.Status.Reason = resource.PhasePending, "pending"
 	g.Status.Message = fmt.Sprintf("Generation %d is stored, and waits for the reconciler.", g.Generation)
+	g.ShowEarlierCall(g.Progress.Call)
 	if g.Deleting {
 		g.Status.Phase = resource.PhaseDeleting
 	}

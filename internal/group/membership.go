@@ -18,7 +18,6 @@ type Membership struct {
 	WrittenImage  string      `json:"image,omitempty"`
 	Stale         staleFields `json:"stale,omitempty"`
 	// Ends are digests of the templates that the rollout leads from and to. Writing one of them is nothing new.
-	// The last is of the one that the group joined with.
 	Ends []string `json:"ends,omitempty"`
 	// SetBy is the earlier rollout that had put the group ahead of its writers when it joined this one, if any. SetDigest is of
 	// the template that it had left.

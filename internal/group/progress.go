@@ -1,6 +1,7 @@
 package group
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/migd/migd/internal/plan"
@@ -63,6 +64,11 @@ type Call struct {
 
 // OnceOnly reports whether a repeat of the call would disturb VMs again.
 func (c *Call) OnceOnly() bool { return c.TargetID != "" }
+
+// Awaited words the wait for the GCE operation, which the call must have.
+func (c *Call) Awaited() string {
+	return fmt.Sprintf("Waiting for Compute to finish %s (GCE operation %s).", c.Step.Call, *c.Step.GCEOperation)
+}
 
 // Brake is where a repair that would remove or restart VMs stands.
 type Brake string

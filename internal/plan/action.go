@@ -51,6 +51,8 @@ type Action struct {
 	// Changes go from what is live to what is wanted.
 	Changes []spec.Change
 	Impact  Impact
+	// Replaces is how many of the VMs in a removal's Impact do not go, but are replaced after it.
+	Replaces int
 	// Provokes is what Compute may do to VMs afterwards, by itself.
 	Provokes Disruption
 	// Detaches says that it takes VMs that may have traffic out of a backend service or a target pool.
@@ -59,6 +61,17 @@ type Action struct {
 	Removes, Interrupts int
 	// Budget is how many may be down then in all. It is above Interrupts where few VMs need the update.
 	Budget int
+}
+
+// impacts tells the VMs that a removal takes from those that are replaced after it.
+func (a Action) impacts() []Impact {
+	own := Impact{a.Impact.Disruption, a.Impact.VMs - a.Replaces}
+	return []Impact{own, impact(Replaced, a.Replaces)}
+}
+
+func (a *Action) alsoReplace(vms int) {
+	a.Impact.VMs += vms
+	a.Replaces += vms
 }
 
 // Member names a VM of the group.

@@ -40,19 +40,24 @@ func CeilingOf(planID string, shown Plan, observed Observed) *Ceiling {
 		if action.Verb == DeleteInstances && c.Losses > 0 && shown.Spec.HasStatefulPolicy() {
 			c.Victims = spec.Sum(slices.Sorted(slices.Values(action.Names())))
 		}
-		kind, vms := action.Impact.Disruption, action.Impact.VMs
-		if kind == Undisturbed {
-			continue
+		for _, harm := range action.impacts() {
+			c.allow(harm, observed)
 		}
-		if observed.autoscaled() && vms > 0 && vms >= observed.Manager.Size() {
-			vms = everyVM
-		}
-		c.VMs[kind.String()] += vms
 	}
 	if observed.autoscaled() && c.Interrupts > 0 {
 		c.Interrupts = everyVM
 	}
 	return c
+}
+
+func (c *Ceiling) allow(harm Impact, observed Observed) {
+	if harm.Disruption == Undisturbed {
+		return
+	}
+	if observed.autoscaled() && harm.VMs > 0 && harm.VMs >= observed.Manager.Size() {
+		harm.VMs = everyVM
+	}
+	c.VMs[harm.Disruption.String()] += harm.VMs
 }
 
 func (o Observed) autoscaled() bool {

@@ -51,7 +51,8 @@ func withRemoval(planned Plan, goal Goal, observed Observed) Plan {
 	}
 	action.Reason = "delete " + listed(names) + ", as asked"
 	moved := m.movedWithout(action.Instances)
-	action.Chosen, action.Impact = true, impact(Removed, len(names)+moved)
+	action.Chosen, action.Impact = true, impact(Removed, len(names))
+	action.alsoReplace(moved)
 	action.Removes, action.Interrupts = len(names), moved
 	if moved > 0 {
 		p.note(fmt.Sprintf("this leaves the zones uneven, so Compute may delete %d more of the VMs and make them again in another zone; "+

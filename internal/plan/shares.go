@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/migd/migd/internal/spec"
 )
@@ -66,6 +67,7 @@ func (p *planner) allowForShares(removal *Action) {
 		replaced += max(vms, 0)
 	}
 	p.allowForReplaced(removal, replaced, "this leaves the canary at another size than versions asks for, so Compute replaces")
+	p.allowForTrim(removal, p.size-len(removal.Instances))
 }
 
 // allowForPickedShares adds to a shrink the VMs that Compute may replace after it. It picks the VMs to remove as it likes, so they
@@ -81,13 +83,27 @@ func (p *planner) allowForPickedShares(shrink *Action) {
 	}
 	p.allowForReplaced(shrink, replaced,
 		"Compute picks the VMs to remove, which may leave the canary at another size than versions asks for; it may then replace")
+	p.allowForTrim(shrink, p.size-shrink.Removes)
+}
+
+// allowForTrim adds the canaries that a rollout may take back, to keep its step's share of the group. It always leaves one.
+func (p *planner) allowForTrim(removal *Action, sizeLeft int) {
+	if !p.goal.InRollout || !p.keepsShares() {
+		return
+	}
+	for name, canary := range p.live.Versions {
+		if strings.HasPrefix(name, spec.RolloutVersion) {
+			spare := max(0, min(canary.TargetSize.Of(sizeLeft), sizeLeft)-1)
+			p.allowForReplaced(removal, spare, "the rollout keeps its canary within its share of the smaller group, which may replace")
+		}
+	}
 }
 
 func (p *planner) allowForReplaced(removal *Action, replaced int, cause string) {
 	if replaced == 0 {
 		return
 	}
-	removal.Impact.VMs += replaced
+	removal.alsoReplace(replaced)
 	removal.Interrupts += p.interrupted(impact(Replaced, replaced), p.live.UpdatePolicy)
 	p.note(fmt.Sprintf("%s %d more of the VMs", cause, replaced))
 }

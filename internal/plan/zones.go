@@ -94,7 +94,7 @@ func (p *planner) allowForUnevenPicks(shrink *Action) {
 		inZones[zone]--
 	}
 	if moved := movesToEven(inZones); moved > 0 {
-		shrink.Impact.VMs += moved
+		shrink.alsoReplace(moved)
 		shrink.Interrupts = moved
 		p.note(fmt.Sprintf("Compute picks the VMs to remove by their version and health, which may leave the zones uneven; "+
 			"it may then delete %d more of the VMs and make them again in another zone", moved))

@@ -177,7 +177,7 @@ func (p *pass) conclude(stopped error, l *store.Leased) outcome {
 	later := store.Next{Delay: jitter(p.config.detailInterval())}
 	switch {
 	case errors.Is(stopped, errStillRunning):
-		return outcome{verdict: awaiting(p.progress.Call.Step), next: store.Next{Delay: p.waitAgainDelay()}}
+		return outcome{verdict: awaiting(p.progress.Call), next: store.Next{Delay: p.waitAgainDelay()}}
 	case stopped != nil && l.Paused != nil:
 		return outcome{verdict: p.paused(*l.Paused), next: later}
 	case errors.Is(stopped, errPaused):

@@ -45,8 +45,8 @@ func (p *pass) explainEarlierCall() error {
 		return nil
 	}
 	return p.save(func(l *store.Leased) error {
-		if s := &l.Group.Status; s.Reason == reasonPending {
-			s.Reason, s.Message = "waiting_for_compute", "The change is stored. "+awaiting(p.progress.Call.Step).message
+		if l.Group.Status.Reason == reasonPending {
+			l.Group.ShowEarlierCall(p.progress.Call)
 		}
 		return nil
 	})

@@ -86,7 +86,7 @@ func removedBy(action plan.Action) int {
 	if action.Impact.Disruption != plan.Removed {
 		return 0
 	}
-	return action.Impact.VMs
+	return action.Impact.VMs - action.Replaces
 }
 
 // countRemoval is for a call that Compute has taken.

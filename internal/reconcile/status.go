@@ -23,11 +23,11 @@ func working(reason, message string) verdict {
 	return verdict{resource.PhaseReconciling, reason, message}
 }
 
-func awaiting(step resource.Step) verdict {
-	if step.GCEOperation == nil {
-		return working("applying", step.Call+" got no answer and must not be sent twice, so migd waits to see whether it lands.")
+func awaiting(call *group.Call) verdict {
+	if call.Step.GCEOperation == nil {
+		return working("applying", call.Step.Call+" got no answer and must not be sent twice, so migd waits to see whether it lands.")
 	}
-	return working("applying", fmt.Sprintf("Waiting for Compute to finish %s (GCE operation %s).", step.Call, *step.GCEOperation))
+	return working("applying", call.Awaited())
 }
 
 func (p *pass) paused(pause resource.Pause) verdict {

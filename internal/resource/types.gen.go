@@ -547,7 +547,10 @@ type Action struct {
 	// Disruption The worst that happens to a VM, from least to most.
 	Disruption Disruption `json:"disruption"`
 	Reason     string     `json:"reason"`
-	Resource   string     `json:"resource"`
+
+	// Replaces In a removal, how many of those are not removed, but may be replaced afterwards to even out zones or versions.
+	Replaces int    `json:"replaces,omitempty"`
+	Resource string `json:"resource"`
 
 	// VMs How many VMs the disruption reaches, at most.
 	VMs int `json:"vms"`

@@ -185,6 +185,10 @@ func TestStatusOfANewWriteNamesTheOperationThatItWaitsFor(t *testing.T) {
 
 	second := g.Put(onV1(`"target_size": 3`))
 	assert.Contains(t, g.AwaitReason("waiting_for_compute").Message, "Waiting for Compute to finish instanceGroupManagers.insert")
+	// These do not start the pass again, so it cannot speak for them.
+	g.Post("pause", "")
+	g.Post("resume", "")
+	assert.Contains(t, g.Get().Status.Message, "Waiting for Compute to finish instanceGroupManagers.insert")
 	h.Sim.ClearFaults()
 	h.Succeeds(second)
 }

@@ -128,7 +128,9 @@ func TestAShrinkOfARegionalGroupWithACanaryCountsTheVMsThatMayMove(t *testing.T)
 }
 
 func TestAShrinkThatMayTakeTheCanaryCountsTheVMThatTakesItsPlace(t *testing.T) {
-	limitedTo := func(most int) string { return fmt.Sprintf(`"autoscaler_config": {"min_replicas": %d, "max_replicas": %[1]d}`, most) }
+	limitedTo := func(most int) string {
+		return fmt.Sprintf(`"autoscaler_config": {"min_replicas": %d, "max_replicas": %[1]d}`, most)
+	}
 	for name, size := range map[string]func(int) string{"by its size": sized, "by its autoscaler": limitedTo} {
 		t.Run(name, func(t *testing.T) {
 			g := start(t).Group(migdtest.Zone, "web")

@@ -66,6 +66,9 @@ func disturbsAsPlanned(c *command) string {
 			if slices.Index(disruptions, action.Disruption) >= int(level) {
 				allowed += action.VMs
 			}
+			if level == gcesim.Removed {
+				allowed -= action.Replaces
+			}
 		}
 		for vm, worst := range c.record.Disturbed {
 			// The manual states this limit: a shrink or a removal can set an earlier update going again.

@@ -115,5 +115,5 @@ func TestAManifestThatIsBehindNamesTheRolloutThatSetTheImage(t *testing.T) {
 	h.publishBad("base-bad")
 	h.Rollout(guardedRollout(`"image": "base-bad"`, guardedSteps+`, "deadline": "3s"`)).Rests(resource.RolloutStateRolledBack)
 	preview := web.Plan("{" + migdtest.OnImage("app-v1") + `, "target_size": 2}`)
-	assert.Contains(t, fmt.Sprint(preview.Warnings), "rollout "+good.ID.String()+" has changed")
+	assert.Contains(t, fmt.Sprint(preview.Warnings), "rollout "+good.ID.String()+" has left this group with a different template")
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/migd/migd/internal/gcesim"
@@ -152,4 +153,24 @@ func TestStateThatLingersMustComeOffBeforeARollout(t *testing.T) {
 	g.AwaitPhase(resource.PhaseReady)
 	h.Rollout(toImage("app-v2", steps)).Rests(resource.RolloutStateSucceeded)
 	require.Equal(t, 1, fewestServing(g))
+}
+
+func TestThePlanOfAShrinkCountsTheCanariesThatTheRolloutTakesBack(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := up(h, "web", manifest("app-v1", `"target_size": 4`))
+	h.Rollout(toImage("app-v2", `"steps": [{"target_size": {"percent": 50}, "approval": true}]`)).Rests(resource.RolloutStateAwaitingApproval)
+	// The simulator removes the oldest VMs, so the shrink takes both canaries.
+	g.Apply(manifest("app-v1", `"target_size": 8`))
+	g.AwaitPhase(resource.PhaseReady)
+	replaced := g.Disruptions().Replaced
+
+	shrink := manifest("app-v1", two)
+	resize := g.Plan(shrink).Actions[0]
+	assert.Equal(t, 9, resize.VMs)
+	assert.Equal(t, 3, resize.Replaces)
+	g.Apply(shrink)
+	h.Eventually("a canary of one VM", func() bool { return countOn(g, "app-v2") == 1 && countOn(g, "app-v1") == 1 })
+	g.AwaitPhase(resource.PhaseReady)
+	assert.Equal(t, 6, g.Disruptions().Removed)
+	assert.Equal(t, replaced+3, g.Disruptions().Replaced)
 }

@@ -165,6 +165,15 @@ func TestARollbackPlanGivesAnUpdatedGroupThatIsParkedNoVMs(t *testing.T) {
 	assert.Equal(t, "It stays parked, and has no VMs, so only its spec goes back.", r.Plan("rollback").Groups[0].Message)
 }
 
+func TestAManifestOfAGroupWithACanaryIsToldThatTheRolloutIsOpen(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := up(h, "web", manifest("app-v1", two))
+	h.Rollout(toImage("app-v2", gated)).Rests(resource.RolloutStateAwaitingApproval)
+	for _, image := range []string{"app-v1", "app-v2"} {
+		assert.Contains(t, fmt.Sprint(g.Plan(manifest(image, two)).Warnings), "wait for the rollout", image)
+	}
+}
+
 func TestAManifestThatIsAheadOfTheRolloutIsNotToldToCatchUp(t *testing.T) {
 	h := start(t, migdtest.Options{})
 	up(h, "a", manifest("app-v1", two))
@@ -175,7 +184,7 @@ func TestAManifestThatIsAheadOfTheRolloutIsNotToldToCatchUp(t *testing.T) {
 
 	ahead := manifest("app-v2", two)
 	warned := fmt.Sprint(next.Plan(ahead).Warnings)
-	assert.Contains(t, warned, "which decides when it gets this template")
+	assert.Contains(t, warned, "which decides on its template")
 	assert.NotContains(t, warned, "into line")
 	next.Apply(ahead)
 	next.Serves("app-v1", 2)
@@ -195,7 +204,7 @@ func TestAGroupThatAnAbortedRolloutNeverReachedIsNotToldThatItWasChanged(t *test
 	ahead := manifest("app-v2", two)
 	next.Apply(ahead)
 	r.Steer("abort")
-	r.Rests(resource.RolloutStateRolledBack)
+	r.Rests(resource.RolloutStateAborted)
 
 	assert.Contains(t, fmt.Sprint(next.Plan(ahead).Warnings), "has left this group with a different template")
 	next.Apply(ahead)

@@ -10,10 +10,16 @@ const harms: [Disruption, (vms: string) => string][] = [
   ["refresh", (vms) => `Refreshes up to ${vms} while running`],
 ];
 
+/** What one call does. A removal may have other VMs replaced after it. */
+export function reachOf({ disruption, vms, replaces = 0 }: Plan["actions"][number]): { disruption: Disruption; vms: number }[] {
+  const own = { disruption, vms: vms - replaces };
+  return replaces > 0 ? [own, { disruption: "replace", vms: replaces }] : [own];
+}
+
 /** The worst first. There is one for each kind of harm, so that the worst does not hide a wider one. */
 export function harmsOf({ actions, down_at_once, unserved = [], relies_on_peers = [] }: Plan): string[] {
   const reached = harms.flatMap(([kind, say]) => {
-    const counts = actions.filter(({ disruption }) => disruption === kind).map(({ vms }) => vms);
+    const counts = actions.flatMap(reachOf).flatMap(({ disruption, vms }) => (disruption === kind ? [vms] : []));
     // The token allows each kind its sum.
     const vms = counts.reduce((sum, vms) => sum + vms, 0);
     return counts.length > 0 ? [say(count(vms, "VM"))] : [];

@@ -6,7 +6,7 @@ import type { Tone } from "../ui/badge";
 import { Changes, DriftTable } from "../ui/changes";
 import { Notice, Quoted, Warnings } from "../ui/notice";
 import { capital, count } from "../words";
-import { harmsOf, losesData, lossesOf } from "./harm";
+import { harmsOf, losesData, lossesOf, reachOf } from "./harm";
 
 const tones: Record<Disruption, Tone> = { none: "good", refresh: "busy", restart: "warn", replace: "warn", remove: "bad" };
 
@@ -66,10 +66,13 @@ function Calls({ actions }: Pick<Plan, "actions">) {
           <li key={action.call + action.resource + action.reason}>
             <p>
               <code>{action.call}</code>{" "}
-              {action.disruption !== "none" && (
-                <span class={`badge ${tones[action.disruption]}`}>
-                  {capital(action.disruption)}: {count(action.vms, "VM")}
-                </span>
+              {reachOf(action).map(
+                ({ disruption, vms }) =>
+                  disruption !== "none" && (
+                    <span key={disruption} class={`badge ${tones[disruption]}`}>
+                      {capital(disruption)}: {count(vms, "VM")}
+                    </span>
+                  ),
               )}
             </p>
             <p class="muted">{capital(action.reason)}</p>
