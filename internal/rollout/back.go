@@ -71,8 +71,12 @@ func (d *decider) stepBack(m *Member, g *Group) {
 	}
 }
 
-// whyCannotGoBack is empty unless going back would give up VMs for ones that cannot be made. g may be nil.
+// whyCannotGoBack is empty unless going back would give up VMs for ones that cannot be made, or take too many down. g may be nil.
 func (d *decider) whyCannotGoBack(m *Member, g *Group) string {
+	if g != nil && !m.RestOnly && g.cannotBePaced() {
+		return "its template was changed outside migd, so that its VMs would not go back a few at a time " +
+			"(accept-drift keeps that change, and reconcile undoes it)"
+	}
 	if m.RestOnly || g != nil && g.hasVersion(d.canaryName()) && g.current() && g.count().Total == 0 {
 		return "" // No VM runs another template.
 	}

@@ -1,6 +1,9 @@
 package rollout
 
 import (
+	"slices"
+
+	"github.com/migd/migd/internal/plan"
 	"github.com/migd/migd/internal/resource"
 	"github.com/migd/migd/internal/spec"
 )
@@ -21,6 +24,18 @@ func (g *Group) pace() int {
 		return max(1, g.readyVMs()-1)
 	}
 	return 0
+}
+
+// cannotBePaced reports whether the group needs a pace, and has kept a template that was set by hand. Any write of the spec's
+// templates would then outdate all its VMs at once.
+func (g *Group) cannotBePaced() bool {
+	ofTemplate := func(d resource.Drift) bool {
+		part, inSpec := spec.PathOf(d.Field)
+		return inSpec && part.Overlaps(spec.TemplateParts...)
+	}
+	mode := plan.DriftMode(spec.Value(g.Management.Drift))
+	keepsDrift := mode == plan.Safe || mode == plan.Report
+	return g.pace() > 0 && keepsDrift && g.current() && slices.ContainsFunc(g.Status.Drift, ofTemplate)
 }
 
 // hasty reports whether Compute, for lack of a health check, goes on to the next VM before the load balancer has taken up the last.

@@ -114,6 +114,14 @@ func (c *command) strategy() object {
 	return object{"steps": []object{c.release.step()}, "deadline": deadline}
 }
 
+// withToken gives no query after a preview that was refused. An empty token would hide how the command itself is answered.
+func withToken(token string) string {
+	if token == "" {
+		return ""
+	}
+	return "?plan_token=" + token
+}
+
 func (w *world) startRollout(c *command) {
 	fields := c.release.change(w)
 	fields["strategy"] = c.strategy()
@@ -130,7 +138,7 @@ func (w *world) startRollout(c *command) {
 			w.Logf("   plan: %s to %s, %s %v %v", path.Base(g.From), path.Base(g.To), g.State, g.Obstacles, g.Warnings)
 		}
 	}
-	if answer := w.H.Do(http.MethodPost, "/v1/rollouts?plan_token="+token, body); c.accepts(answer) {
+	if answer := w.H.Do(http.MethodPost, "/v1/rollouts"+withToken(token), body); c.accepts(answer) {
 		w.noteStart(c, migdtest.Decode[resource.Rollout](answer, http.StatusOK, http.StatusAccepted))
 	}
 }
@@ -157,7 +165,7 @@ func steerWith(verb string, body object) move {
 				w.Logf("   plan: %s, %d VMs. %s", g.Effect, g.VMs, g.Message)
 			}
 		}
-		if c.accepts(w.H.Do(http.MethodPost, w.rollout+"/"+verb+"?plan_token="+c.steeringPlan.PlanToken, text(body))) {
+		if c.accepts(w.H.Do(http.MethodPost, w.rollout+"/"+verb+withToken(c.steeringPlan.PlanToken), text(body))) {
 			w.now.rollout = nil
 		}
 		w.finish(c)

@@ -2,6 +2,7 @@ package rollouts
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -57,6 +58,29 @@ func TestAnAbortTakesAStatefulCanaryBackOneVMAtATime(t *testing.T) {
 	g.Serves("app-v1", 4)
 	require.Equal(t, 3, fewestServing(g))
 	require.Equal(t, gcesim.Disruptions{Replaced: 6}, g.Disruptions())
+}
+
+func TestTheWayBackLeavesStatefulVMsOnATemplateThatWasSetByHand(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := upIn(h, migdtest.Region, "db", manifest("app-v1", `"target_size": 4, `+stateful))
+	g.SetDrift("safe")
+	r := h.Rollout(toImage("app-v2", `"steps": [{"target_size": {"fixed": 2}, "approval": true}]`))
+	r.Rests(resource.RolloutStateAwaitingApproval)
+	canary := g.Manager().List("versions")[1].At("instanceTemplate")
+	h.Change(http.MethodPatch, g.ManagerPath(), fmt.Sprintf(`{"versions": [{"name": "by-hand", "instanceTemplate": %q}]}`, canary))
+	g.AwaitPhase(resource.PhaseDrifted)
+	g.Serves("app-v2", 4)
+
+	refusal := h.Do(http.MethodPost, r.Path+"/abort", "").Problem(http.StatusConflict, "cannot_roll_back")
+	assert.Contains(t, refusal.Detail, "its template was changed outside migd")
+
+	g.Reconcile()
+	g.AwaitPhase(resource.PhaseReady)
+	h.Sim.ResetRecord(migdtest.Project)
+	r.Steer("abort")
+	r.Rests(resource.RolloutStateAborted)
+	g.Serves("app-v1", 4)
+	assert.Equal(t, 3, fewestServing(g))
 }
 
 func TestABadImageReachesOneStatefulVMEvenInOneStep(t *testing.T) {
