@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +64,9 @@ func (f *follower) printSteeringPlan(steering client.Steering, plan client.Steer
 		switch key := (client.Key{Project: g.ProjectID, Location: g.Location, Name: g.Name}); g.Effect {
 		case client.SteeringEffectGoesBack:
 			f.out.Line("%s: %s", key, wayBackOf(g))
+			if strings.HasPrefix(g.Message, "It is paused") {
+				f.out.In(terminal.Yellow).Line("  %s", g.Message)
+			}
 			for _, warning := range g.Warnings {
 				f.out.In(terminal.Yellow).Line("  warning: %s", f.said(warning))
 			}
