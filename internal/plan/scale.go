@@ -140,7 +140,8 @@ func planScaled(goal Goal, observed Observed) Plan {
 	}
 	wanted, met := own, false
 	if scale := goal.Scale; scale != nil {
-		wanted = own.scaledTo(scale.Size)
+		// A later edit may name more VMs than the scale asks for.
+		wanted = own.scaledTo(max(scale.Size, len(unscaled.Spec.StatefulConfig)))
 		met = saved.Met == scale.ID && saved.Taken == wanted
 	}
 	target, refills := wanted, goal.Memory.Refill > 0
@@ -168,6 +169,9 @@ func planScaled(goal Goal, observed Observed) Plan {
 	}
 	if goal.Scale != nil {
 		planned.note(goal.Scale.Story + scaleEffect(own, wanted, unscaled.Spec))
+		if wanted.Size > goal.Scale.Size {
+			planned.note(fmt.Sprintf("the scaled group has %d VMs, since its spec names that many", wanted.Size))
+		}
 	}
 	return planned
 }

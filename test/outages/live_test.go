@@ -38,6 +38,12 @@ func (w *world) readLive() (l live) {
 	return l
 }
 
+// sizeUnderScale counts in that a later edit may name more VMs than the scale asks for.
+func (s scene) sizeUnderScale(size int) int {
+	named, _ := s.spec["stateful_config"].(map[string]any)
+	return max(size, len(named))
+}
+
 // ownLeast is what the spec asks for in the place of live.least.
 func (s scene) ownLeast() int {
 	least, autoscaled := s.spec.At("autoscaler_config.min_replicas").(float64)

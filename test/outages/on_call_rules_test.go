@@ -25,7 +25,8 @@ func scaleStands(c *command) string {
 	if c.w.scale == nil || !c.after.isSettled() && !c.tookEffect("scale") {
 		return ""
 	}
-	return complainIf(c.after.live.least != *c.w.scale, "the scale is to %d, and Compute has %+v", *c.w.scale, c.after.live)
+	wanted := c.after.sizeUnderScale(*c.w.scale)
+	return complainIf(c.after.live.least != wanted, "the scale leaves %d, and Compute has %+v", wanted, c.after.live)
 }
 
 // An end that would empty a service is left to a person. The status of a degraded group gives another reason, so the plan counts too.

@@ -80,6 +80,7 @@ var scaleRunsOut = move{"the scale's time is up", func(w *world) {
 		return
 	}
 	c := w.beginUnasked("the end of a scale", "/unscale/plan"+overridingQuery)
+	w.scale = new(w.now.sizeUnderScale(*w.scale))
 	w.nextMinute(func(time.Time) {
 		w.Do(http.MethodPost, "/scale?force=true", text(object{"size": *w.scale, "for": "1m"})).Operation()
 	})

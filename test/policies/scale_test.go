@@ -92,6 +92,24 @@ func TestAScaleOutlastsEverythingUntilItsTimeIsUp(t *testing.T) {
 	})
 }
 
+func TestAScaledGroupHasEveryVMThatAnEditNames(t *testing.T) {
+	forEachDriftMode(t, func(t *testing.T, mode string) {
+		h, _ := startOnCall(t)
+		g := readyOnCall(h.Group(migdtest.Zone, "web"), mode, `"target_size": 3`)
+		g.Act("scale", `{"size": 1, "for": "2h"}`)
+
+		edit := g.PlanPut(`{"instance_template": "web-v1", "target_size": 3, "stateful_config": {"web-a": {}, "web-b": {}}}`)
+		assert.Contains(t, joinedFindings(edit.Warnings), "the scaled group has 2 VMs, since its spec names that many")
+		h.Succeeds(edit.Send().Operation())
+		g.AwaitPhase(resource.PhaseReady)
+		assert.Equal(t, 2, g.Size())
+		g.Quiet()
+
+		g.Act("unscale", "")
+		assert.Equal(t, 3, g.Size())
+	})
+}
+
 func TestAScaleIsRepairedAsFarAsTheDriftModeSays(t *testing.T) {
 	h, _ := startOnCall(t)
 	repaired := readyOnCall(h.Group(migdtest.Zone, "web"), "repair", `"target_size": 2`)
