@@ -23,7 +23,9 @@ func (v *verdict) checkLastStep(before, after *group.Group, observed plan.Observ
 	if err != nil {
 		return err
 	}
-	rest.Spec, rest.Images = now.Spec.Source().Into(rest.Spec), now.Images
+	// The rest is planned over today's template, which the manifest's observation has not looked up.
+	rest.Spec, rest.Images, rest.Originals = now.Spec.Source().Into(rest.Spec), now.Images, now.Originals
+	observed.Images, observed.Originals = now.Images, now.Originals
 	if plan.Preview(rest, observed).TakesAllUnasked(observed.Manager) {
 		message := fmt.Sprintf("its last step could take all %d VMs down at once; "+
 			"make update_policy.type OPPORTUNISTIC and run apply-updates afterwards, or use force", observed.Manager.Size())

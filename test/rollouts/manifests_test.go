@@ -206,8 +206,9 @@ func TestALastStepThatCouldTakeEveryVMDownNeedsForce(t *testing.T) {
 	for name, action := range map[string]string{"restarted": "RESTART", "refreshed": "REFRESH"} {
 		upIn(h, migdtest.Region, name, manifest("app-v1", under(action))).Serves("app-v1", 3)
 	}
-	for _, image := range []string{"app-v1", "app-v2"} {
-		body := regional("restarted", manifest(image, under("RESTART")+label))
+	upIn(h, migdtest.Region, "by-family", manifest("family/app-stable", under("RESTART")))
+	for _, c := range []struct{ group, image string }{{"restarted", "app-v1"}, {"restarted", "app-v2"}, {"by-family", "app-v2"}} {
+		body := regional(c.group, manifest(c.image, under("RESTART")+label))
 		assert.Contains(t, refusalOf(h, body, "would_stop_serving"), "all 3 VMs down at once")
 		assert.Nil(t, planOf(h, with("force", body)).Error)
 	}
