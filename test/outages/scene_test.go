@@ -89,8 +89,9 @@ func (w *world) hasReasonToWait(s scene) bool {
 		return false
 	}
 	isBad := func(vm gcesim.VM) bool { return !vm.Serving || slices.Contains(badImages, vm.Image) }
-	return w.meddled || len(s.vms) == 0 || slices.ContainsFunc(s.vms, isBad) ||
-		s.isPaused() || s.group != nil && s.group.Status.Phase == resource.PhaseFailed
+	// A deletion that has stopped short of data keeps its phase.
+	needsPerson := s.group != nil && (s.group.Status.Phase == resource.PhaseFailed || s.group.Status.Reason == "would_lose_data")
+	return w.meddled || len(s.vms) == 0 || slices.ContainsFunc(s.vms, isBad) || s.isPaused() || needsPerson
 }
 
 // look waits a little for work that is under way, and asks no more than it needs to find some.
