@@ -26,6 +26,8 @@ type edit struct {
 	goesBack, restoresAll bool
 	// wayBack is that of a rollout's step.
 	wayBack spec.Source
+	// leaves is what a rollback takes the VMs away from, where an edit that waits has taken it out of the spec already.
+	leaves *spec.Source
 	// keepsBadOut refuses the edit if it brings back what was rolled back.
 	keepsBadOut bool
 	// force lets the edit, and those that it finds pending, stop VMs from serving.

@@ -121,6 +121,9 @@ func (c *change) noteRejected(next edit, before, after spec.Spec) error {
 		return nil
 	}
 	had, has := c.releasesOf(before, c.before.Images), c.releasesOf(after, g.Images)
+	if next.leaves != nil {
+		had = append(had, c.releasesOf(next.leaves.Into(spec.Spec{}), nil)...)
+	}
 	had, has = append(had, wholeRelease(g.Key, before)), append(has, wholeRelease(g.Key, after))
 	var kept Rejections
 	for _, rejection := range g.Rejected {

@@ -17,6 +17,8 @@ type Step struct {
 	GoesBack   bool
 	// WayBack is the template that the rollout would take the group back to.
 	WayBack spec.Source
+	// Leaves is what the VMs go back from, if the spec no longer has it.
+	Leaves *spec.Source
 	// ThroughPause lets the step, and nothing else, go ahead under the pause that holds now.
 	ThroughPause bool
 	// Rest is nil for a step that moves the template.
@@ -38,7 +40,7 @@ func (Step) Kind() resource.OperationKind { return resource.OperationKindRollout
 
 func (s Step) apply(c *change) (err error) {
 	// A rollout sizes its steps itself, and its way back must never be refused.
-	next := edit{Written: c.Group.Written, images: s.Images, goesBack: s.GoesBack, wayBack: s.WayBack, force: true}
+	next := edit{Written: c.Group.Written, images: s.Images, goesBack: s.GoesBack, wayBack: s.WayBack, leaves: s.Leaves, force: true}
 	next.alwaysApply = append([]spec.Path{spec.UpdatePolicyType}, spec.TemplateParts...)
 	if rest := s.Rest; rest != nil {
 		next.alwaysApply, next.force = rest.Parts, !rest.Guarded

@@ -63,6 +63,9 @@ func (d *decider) stepBack(m *Member, g *Group) {
 	}
 	w := d.move(m, g, next, d.whyBack(m))
 	w.GoesBack = true
+	if taken := g.Taken; taken != nil && d.isBack(m, g) && !d.isBefore(m, g, *taken) {
+		w.leaves = new(taken.Source.WithImage(taken.Name))
+	}
 	if w.Spec == nil && g.refused() && !g.StepTaken {
 		w.Spec = &g.Spec // The same spec waits behind an edit that is stuck.
 	}

@@ -51,6 +51,7 @@ type Write struct {
 	// Overrides lets the write pass windows and freezes.
 	Overrides bool
 	wayBack   spec.Source
+	leaves    *spec.Source
 	// LossCeiling is nil unless the write may lose data.
 	LossCeiling *plan.Ceiling
 }
@@ -70,7 +71,7 @@ func (w Write) StillFits(now *group.Group) bool {
 func (w Write) Apply(g *group.Group, facts group.Facts) (group.Outcome, error) {
 	step := group.Step{
 		Spec: *w.Spec, Images: w.Images, Membership: w.Membership, GoesBack: w.GoesBack, ThroughPause: w.ThroughPause,
-		Rest: w.Rest, LossCeiling: w.LossCeiling, WayBack: w.wayBack,
+		Rest: w.Rest, LossCeiling: w.LossCeiling, WayBack: w.wayBack, Leaves: w.leaves,
 	}
 	request := group.Request{Key: g.Key, Caller: w.By, AllowDataLoss: w.LossCeiling != nil, Overrides: w.Overrides}
 	return group.Apply(g, step, request, facts)

@@ -145,3 +145,18 @@ func TestAWayBackThatWaitsBehindAPauseKeepsToTheBudget(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatGoesBackThroughAPauseStaysOutAlthoughAnEditHasLeftItAlready(t *testing.T) {
+	h := start(t, migdtest.Options{})
+	g := up(h, "web", manifest("app-v1", two))
+	r := h.Rollout(toImage("app-v2", steps))
+	r.Rests(resource.RolloutStateSucceeded)
+	act(g, "pause", "")
+	g.Do(http.MethodPut, "?force=true", `{"spec": `+manifest("app-v1", two)+`}`).Operation()
+
+	migdtest.Decode[resource.Rollout](h.Do(http.MethodPost, r.Path+"/rollback", throughPause), http.StatusOK)
+	r.Rests(resource.RolloutStateRolledBack)
+	act(g, "resume", "")
+	g.Serves("app-v1", 2)
+	g.Try(manifest("app-v2", two)).Problem(http.StatusConflict, "rolled_back")
+}
