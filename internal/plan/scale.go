@@ -170,7 +170,7 @@ func planScaled(goal Goal, observed Observed) Plan {
 	if goal.Scale != nil {
 		planned.note(goal.Scale.Story + scaleEffect(own, wanted, unscaled.Spec))
 		if wanted.Size > goal.Scale.Size {
-			planned.note(fmt.Sprintf("the scaled group has %d VMs, since its spec names that many", wanted.Size))
+			planned.note(fmt.Sprintf("the scaled group has %d VMs, since that many are named", wanted.Size))
 		}
 	}
 	return planned

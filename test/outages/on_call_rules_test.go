@@ -26,6 +26,9 @@ func scaleStands(c *command) string {
 		return ""
 	}
 	wanted := c.after.sizeUnderScale(*c.w.scale)
+	if c.wasWarnedOf(fmt.Sprintf("the scaled group has %d vms", namedVMCount)) {
+		wanted = namedVMCount // The edit that drops a name may be waiting.
+	}
 	return complainIf(c.after.live.least != wanted, "the scale leaves %d, and Compute has %+v", wanted, c.after.live)
 }
 

@@ -99,7 +99,7 @@ func TestAScaledGroupHasEveryVMThatAnEditNames(t *testing.T) {
 		g.Act("scale", `{"size": 1, "for": "2h"}`)
 
 		edit := g.PlanPut(`{"instance_template": "web-v1", "target_size": 3, "stateful_config": {"web-a": {}, "web-b": {}}}`)
-		assert.Contains(t, joinedFindings(edit.Warnings), "the scaled group has 2 VMs, since its spec names that many")
+		assert.Contains(t, joinedFindings(edit.Warnings), "the scaled group has 2 VMs, since that many are named")
 		h.Succeeds(edit.Send().Operation())
 		g.AwaitPhase(resource.PhaseReady)
 		assert.Equal(t, 2, g.Size())
