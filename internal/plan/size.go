@@ -27,7 +27,9 @@ func (p *planner) resize() {
 	action.Impact, action.Removes = p.impactOf(action.Changes), max(0, p.size-size)
 	// Named VMs that are yet to come back are counted in p.size but not by Compute.
 	action.To.TargetSize = new(size - p.returning)
-	if (p.want.KeepsVMs() || p.manager.stateSpec().KeepsVMs()) && size < p.size {
+	// A policy that this plan has taken off by now no longer counts: the pass that shrinks the group will not see it.
+	keepsVMs := p.want.KeepsVMs() || p.live.HasStatefulPolicy() || len(p.manager.stateSpec().StatefulConfig) > 0
+	if keepsVMs && size < p.size {
 		// In a resize Compute picks the VMs: it may pick a named one, and no plan could say whose disks go.
 		action.Verb, action.Instances = DeleteInstances, p.spareVMs(min(p.size-size, callLimit))
 		if p.manager.Detailed && len(action.Instances) == 0 {

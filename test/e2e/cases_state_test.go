@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -113,6 +114,21 @@ func TestDroppingAnEntryAndShrinkingRemovesThatVM(t *testing.T) {
 		assert.NotContains(t, verbsOf(g.Patch(`{"target_size": 1, "stateful_config": {"db-0": null}}`)), "resize")
 		assert.Equal(t, []string{"db-1"}, namesOfVMs(g))
 		g.Quiet()
+	})
+}
+
+func TestAShrinkThatGivesUpThePolicyIsPlannedAsTheResizeThatItIs(t *testing.T) {
+	zonalAndRegional(t, func(t *testing.T, g migdtest.Group) {
+		g.Apply(onV1(`"target_size": 3, "stateful_disks": {"data": false}`))
+		stateless := onV1(`"target_size": 1`)
+
+		var planned []string
+		for _, action := range g.Plan(stateless).Actions {
+			_, verb, _ := strings.Cut(action.Call, ".")
+			planned = append(planned, verb)
+		}
+		assert.Contains(t, planned, "resize")
+		assert.Equal(t, planned, verbsOf(g.ApplyLosing(stateless)))
 	})
 }
 
