@@ -67,21 +67,39 @@ func TestAVerbThatFailsWithNoWriteIsWithdrawn(t *testing.T) {
 }
 
 func TestADrainThatFailsHalfwaySaysSoAndIsFinishedLater(t *testing.T) {
-	h, _ := startOnCall(t)
-	g := readyOnCall(h.Group(migdtest.Zone, "web"), "repair",
-		`"target_size": 1, "named_ports": {"http": 80}, "backends": [{"service": "web-lb", "balancing_mode": "RATE", "max_rate": 9}]`)
-	patchServiceOnCall(h, passthroughOnCall, `"backends": [`+backendOnCall(g, `"description": "By hand."`)+`]`)
-	h.Sim.Inject(gcesim.Fault{Kind: gcesim.Forbidden, Method: "regionBackendServices.patch"})
-	require.Equal(t, resource.OperationStateFailed, h.Await(g.Post("drain?force=true", "")).State)
-	status := g.AwaitPhase(resource.PhaseFailed)
-	assert.NotNil(t, status.Drained)
-	assert.Contains(t, status.Message, "The drain is not complete")
-	assert.Nil(t, entryOnCall(g, proxiedOnCall))
+	t.Parallel()
+	for name, c := range map[string]struct {
+		hasPeer bool
+		phase   resource.Phase
+		says    string
+	}{
+		"beside another group": {true, resource.PhaseFailed, "The drain is not complete"},
+		// The force ends with its operation, so the next try leaves the service its last group.
+		"as the last group": {false, resource.PhaseDrifted, "web-ilb with no VM that serves"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, _ := startOnCall(t)
+			g := readyOnCall(h.Group(migdtest.Zone, "web"), "repair",
+				`"target_size": 1, "named_ports": {"http": 80}, "backends": [{"service": "web-lb", "balancing_mode": "RATE", "max_rate": 9}]`)
+			backends := backendOnCall(g, `"description": "By hand."`)
+			if c.hasPeer {
+				peer := readyOnCall(h.Group(migdtest.Zone, "peer"), "repair", `"target_size": 1`)
+				backends += ", " + backendOnCall(peer, `"description": "By hand."`)
+			}
+			patchServiceOnCall(h, passthroughOnCall, `"backends": [`+backends+`]`)
+			h.Sim.Inject(gcesim.Fault{Kind: gcesim.Forbidden, Method: "regionBackendServices.patch"})
+			require.Equal(t, resource.OperationStateFailed, h.Await(g.Post("drain?force=true", "")).State)
+			status := g.AwaitPhase(c.phase)
+			assert.NotNil(t, status.Drained)
+			assert.Contains(t, status.Message, c.says)
+			assert.Nil(t, entryOnCall(g, proxiedOnCall))
 
-	h.Sim.ClearFaults()
-	g.Reconcile()
-	assert.Nil(t, entryOnCall(g, passthroughOnCall))
-	assert.NotContains(t, g.AwaitPhase(resource.PhaseReady).Message, "not complete")
+			h.Sim.ClearFaults()
+			g.Reconcile()
+			assert.Nil(t, entryOnCall(g, passthroughOnCall))
+			assert.NotContains(t, g.AwaitPhase(resource.PhaseReady).Message, "not complete")
+		})
+	}
 }
 
 func TestTheLateEndOfAScaleIsNotBlamedOnAChangeOutside(t *testing.T) {
